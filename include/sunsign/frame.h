@@ -21,11 +21,11 @@ typedef enum {
 
 /* The bytes that all frames of one node and kind share. */
 typedef struct {
-    uint8_t head[28];    /* the frame, up to its payload */
-    uint8_t context[36]; /* the Sig_structure, up to its payload */
     uint8_t head_len;
     uint8_t context_len;
     uint16_t signature_bytes;
+    uint8_t head[28];    /* the frame, up to its payload */
+    uint8_t context[36]; /* the Sig_structure, up to its payload */
 } sunsign_frame_format;
 
 /* A frame that lacks only its signature. It points into the frame and the format. */

@@ -20,6 +20,11 @@ SUNSIGN_BEGIN_DECLS
 
 /* Private. Never copy one. */
 typedef struct {
+    uint16_t erased_sectors;
+    uint8_t step;
+    bool mounted;
+    bool closed;
+    bool anchored;
     const sunsign_flash *flash;
     uint32_t bank_bytes;
     uint32_t bank;
@@ -29,11 +34,6 @@ typedef struct {
     uint32_t serial;
     uint32_t from;
     uint32_t to;
-    uint16_t erased_sectors;
-    uint8_t step;
-    bool mounted;
-    bool closed;
-    bool anchored;
 } sunsign_log;
 
 /* Find the log in a region of two or more sectors with write units of up to 64 bytes; only reads.

@@ -50,31 +50,27 @@ struct sunsign_node_pool_ops;
  * and may change only counts. The node and its memory may be saved and put back between calls, as a
  * checkpoint does: if it has signed since, its stock in RAM is dropped. */
 typedef struct {
-    sunsign_node_counts counts;
-    uint32_t sum;       /* of the two groups below */
-    uint32_t fixed_sum; /* of the second, which the end of a call need not read again */
-    uint32_t pool_sum;
-
     /* What calls change */
-    sunsign_counter counter;
-    uint32_t reserved_index; /* of the next signature */
-    uint32_t ahead;          /* refills have dealt with every index below this */
-    uint32_t batch_first;
-    uint16_t ram_coupons; /* in a ring, whose oldest is at head */
-    uint16_t head;
-    uint16_t spilled;   /* this many of the oldest have a twin in the flash pool */
-    uint8_t generation; /* of the counter, to which keys and stock belong */
-    uint8_t batch_count;
     bool reserved; /* reserved_index has been named */
     bool keyed;    /* signer has this boot's nonce key */
     bool pool_keyed;
     bool entropy_failed;
     bool entropy_repeats;
     bool batch_ready;
-    bool resting; /* work_check is the checksum of the unfinished batch */
+    bool resting;       /* work_check is the checksum of the unfinished batch */
+    uint8_t generation; /* of the counter, to which keys and stock belong */
+    uint8_t batch_count;
+    uint16_t ram_coupons; /* in a ring, whose oldest is at head */
+    uint16_t head;
+    uint16_t spilled; /* this many of the oldest have a twin in the flash pool */
+    sunsign_counter counter;
+    uint32_t reserved_index; /* of the next signature */
+    uint32_t ahead;          /* refills have dealt with every index below this */
+    uint32_t batch_first;
 
     /* What the start fixes, up to the signer's secrets */
-    const sunsign_scheme *scheme; /* NULL unless started */
+    const sunsign_scheme *scheme;                 /* NULL unless started */
+    const struct sunsign_node_pool_ops *pool_ops; /* NULL with no flash pool */
     uint16_t ram_capacity;
     uint8_t batch;
     sunsign_frame_format format;
@@ -84,12 +80,15 @@ typedef struct {
     uint32_t *checks;
     uint8_t *staging;
     void *work;
-    const struct sunsign_node_pool_ops *pool_ops; /* NULL with no flash pool */
     struct sunsign_pool *pool;
     sunsign_signer signer;
 
     sunsign_chacha_key chip_key;
     uint32_t work_check;
+    uint32_t sum;       /* of the two groups above */
+    uint32_t fixed_sum; /* of the second, which the end of a call need not read again */
+    uint32_t pool_sum;
+    sunsign_node_counts counts;
 } sunsign_node;
 
 /* The memory for a batch (0 for the default) and this many coupons in RAM: a fixed part, and the

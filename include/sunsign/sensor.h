@@ -10,19 +10,18 @@
 
 SUNSIGN_BEGIN_DECLS
 
-/* Secret, and never to be moved. Callers may read the first group of fields. */
+/* Secret, and never to be moved. Callers may read every field but own. */
 struct sunsign_sensor {
     uint32_t sleep_s;      /* after a step that was not SUNSIGN_MORE: step again within this time */
     uint32_t needed_bytes; /* after SUNSIGN_ERR_MEMORY or _GEOMETRY from the start */
     const char *fault;     /* after a failed start: what to mend, such as "plan.reading_bytes" */
     bool sending;          /* the radio has taken a packet: sleep only in a way that keeps RAM */
+    sunsign_sensor_state own;
     sunsign_bytes key_id;
     sunsign_layout layout;
     sunsign_sensor_counts counts;
     sunsign_scheduler *scheduler; /* NULL without sunsign_forecasting */
     sunsign_node node;            /* it may be given a salt, and may sign other things */
-
-    sunsign_sensor_state own;
 };
 
 /* Call it at every boot. plan, board and memory must outlive the sensor, and memory is secret from

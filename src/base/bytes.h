@@ -34,6 +34,27 @@ void sunsign_copy_short(uint8_t *to, const uint8_t *from, size_t len);
 #define SUNSIGN_BOUND(condition) ((void)0)
 #endif
 
+/* Where a word may lie at any address, these four take an instruction or two. GCC at -Os does not
+ * see that in the portable forms. */
+#if defined(__ARM_FEATURE_UNALIGNED) && !defined(__ARM_BIG_ENDIAN)
+
+static inline __attribute__((always_inline)) uint32_t sunsign_load_le32(const uint8_t *p)
+{
+    uint32_t value;
+    sunsign_copy(&value, p, 4);
+    return value;
+}
+
+static inline __attribute__((always_inline)) void sunsign_store_le32(uint8_t *p, uint32_t value)
+{
+    sunsign_copy(p, &value, 4);
+}
+
+#define sunsign_load_be32(p) __builtin_bswap32(sunsign_load_le32(p))
+#define sunsign_store_be32(p, value) sunsign_store_le32(p, __builtin_bswap32(value))
+
+#else
+
 static inline uint32_t sunsign_load_le32(const uint8_t *p)
 {
     return (uint32_t)p[0] | (uint32_t)p[1] << 8 | (uint32_t)p[2] << 16 | (uint32_t)p[3] << 24;
@@ -59,6 +80,8 @@ static inline void sunsign_store_be32(uint8_t *p, uint32_t value)
     p[2] = (uint8_t)(value >> 8);
     p[3] = (uint8_t)value;
 }
+
+#endif
 
 /* A check against accidents in RAM, on count aligned words that may be secret. It differs
  * whenever one word does, or two are exchanged. */

@@ -45,7 +45,7 @@ sunsign_status sunsign_node_check(sunsign_node *node)
     if (node->scheme == NULL) {
         return SUNSIGN_ERR_STATE;
     }
-    if (sunsign_same_word(&node->sum, guard_sum(&node->counter, &node->signer.secret_check)) &&
+    if (sunsign_same_word(&node->sum, guard_sum(node, &node->signer.secret_check)) &&
         (node->pool_ops == NULL || sunsign_same_word(&node->pool_sum, guard_sum_pool(node)))) {
         return SUNSIGN_OK;
     }
@@ -55,8 +55,7 @@ sunsign_status sunsign_node_check(sunsign_node *node)
 
 sunsign_status sunsign_node_leave(sunsign_node *node, sunsign_status status)
 {
-    node->sum =
-        (guard_word)(node->fixed_sum + guard_sum(&node->counter, (const void *)&node->scheme));
+    node->sum = (guard_word)(node->fixed_sum + guard_sum(node, (const void *)&node->scheme));
     if (node->pool_ops != NULL) {
         node->pool_sum = guard_sum_pool(node);
     }

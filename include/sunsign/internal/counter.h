@@ -21,14 +21,13 @@ typedef struct {
     uint8_t reach_marks;
 } sunsign_counter_layout;
 
-/* Callers may read the first group of fields; the rest is private. */
+/* Callers may read the first group of fields, and salt; the rest is private. */
 typedef struct {
-    uint32_t next;  /* the lowest index that may still be handed out; below 2^32 - 2^23 */
-    uint32_t epoch; /* 31 bits of the salt; a frame's counter is epoch * 2^32 + index */
-    uint8_t salt[SUNSIGN_SALT_BYTES];
+    uint32_t next;     /* the lowest index that may still be handed out; below 2^32 - 2^23 */
+    uint32_t epoch;    /* 31 bits of the salt; a frame's counter is epoch * 2^32 + index */
     bool has_salt;     /* if false, indices still count but must not select coupons */
     bool history_lost; /* damage, another geometry or a restored copy forced a new epoch */
-    /* 0 until the fields above are known. It then changes whenever the salt does, and whenever
+    /* 0 until those are known. It then changes whenever the salt does, and whenever
      * flash turns out to have overtaken this object: coupons in RAM must then be discarded. */
     uint8_t generation;
 
@@ -57,6 +56,7 @@ typedef struct {
     uint32_t header_crc;
     const sunsign_flash *flash;
     const sunsign_entropy *entropy;
+    uint8_t salt[SUNSIGN_SALT_BYTES];
 } sunsign_counter;
 
 /* Find the counter in a region of two or more sectors with write units of up to 64 bytes. flash

@@ -114,13 +114,13 @@ typedef void sunsign_packet_done(sunsign_sensor *sensor, sunsign_status result);
 
 /* Only radio.c changes it. */
 typedef struct {
-    sunsign_packet_done *done; /* for the packet in flight */
-    volatile int8_t result;    /* of that packet; SUNSIGN_MORE until it is known */
+    volatile int8_t result;    /* of the packet in flight; SUNSIGN_MORE until it is known */
     bool held;                 /* the radio has refused a packet since the sensor last slept */
     bool told;                 /* wait_s is the radio's own figure */
     uint16_t room;             /* in the next packet */
     uint32_t since_s;          /* when it last took or refused one */
     uint32_t wait_s;           /* how long after a refusal it is left alone */
+    sunsign_packet_done *done; /* for the packet in flight */
 } sunsign_sensor_radio;
 
 typedef union {
@@ -132,32 +132,27 @@ typedef union {
 } sunsign_sensor_key;
 
 typedef struct {
-    const sunsign_sensor_plan *plan; /* NULL unless started */
-    const sunsign_board *board;
-
-    /* The last look at the board. */
-    uint32_t now_s; /* 0 unless has_time */
-    bool has_time;
-    sunsign_energy energy;
-    sunsign_peak peak;
+    bool has_time;  /* at the last look at the board */
     bool refilling; /* the node asked for more at the last step */
-
-    /* The outbox. */
-    uint32_t next_number;
-    uint32_t newest_end; /* where the newest reading ends in the ring */
-
     sunsign_sensor_radio radio;
     sunsign_sensor_message message;
-    sunsign_live_flight flight;
-    sunsign_bytes
-        window_frame;       /* the last that was built in the buffer, which may be reused since */
-    uint32_t window_end_at; /* where its readings end */
-
+    const sunsign_sensor_plan *plan; /* NULL unless started */
+    const sunsign_board *board;
+    uint32_t now_s;       /* 0 unless has_time */
+    uint32_t next_number; /* of the next reading in the outbox */
     sunsign_sensor_progress progress;
+
     sunsign_sensor_progress saved; /* as the newest record has it */
     uint32_t saved_at;             /* that record lies from here to the next field */
     uint32_t saved_end;
     uint32_t known_misses; /* the node's count when progress.misses was last brought up to date */
+    uint32_t newest_end;   /* where the newest reading ends in the outbox */
+    sunsign_energy energy;
+    sunsign_peak peak;
+
+    sunsign_live_flight flight;
+    sunsign_bytes window_frame; /* the last that was built in the buffer, which is reused */
+    uint32_t window_end_at;     /* where its readings end */
 
     uintptr_t buffer_sum; /* of the next three fields */
     uint8_t *buffer;      /* for the message */
