@@ -150,22 +150,7 @@ static const sunsign_scheme_ops counted_ops = {counted_secret,   counted_begin, 
 static const sunsign_scheme_ops real_ops = {real_secret,  real_begin, real_step,     real_take,
                                             real_restore, real_sign,  real_sign_cold};
 
-static sunsign_status counted_start_node(sunsign_sensor *sensor, const sunsign_node_config *config)
-{
-    const sunsign_flash *own_part = sensor->own.board->pool_flash;
-    return sunsign_sim_counted_start_with_pool(
-        &sensor->node, config,
-        own_part != NULL ? own_part : &sensor->own.regions[SUNSIGN_REGION_POOL].flash);
-}
-
-static sunsign_status counted_pool_start(sunsign_sensor *sensor, void *state)
-{
-    (void)state;
-    sensor->own.start_node = counted_start_node;
-    return SUNSIGN_OK;
-}
-
-static const sunsign_part counted_pool = {.is_pool = true, .start = counted_pool_start};
+static const sunsign_part counted_pool = {.start_node = sunsign_sim_counted_start_with_pool};
 
 void sunsign_sim_metered_init(sunsign_sim_metered *metered, sunsign_sensor_plan *plan,
                               const sunsign_sim_mote_config *config, sunsign_sim_meter *meter)

@@ -1,7 +1,6 @@
 #include "sunsign/challenge.h"
 #include "frame/layout.h"
 #include "node/log_keys.h"
-#include "sunsign/internal/frame.h"
 #include "sunsign/internal/hmac.h"
 #include "sunsign/internal/node.h"
 
@@ -94,7 +93,10 @@ sunsign_status sunsign_node_respond(sunsign_node *node, sunsign_responder *respo
                                     const uint8_t *data, size_t data_len)
 {
     *frame_len = 0;
-    sunsign_status status = responder->key ? sunsign_node_check(node) : SUNSIGN_ERR_STATE;
+    sunsign_frame_format format;
+    sunsign_status status = responder->key
+                                ? sunsign_node_format(node, &format, SUNSIGN_FRAME_RESPONSE)
+                                : SUNSIGN_ERR_STATE;
     if (status != SUNSIGN_OK) {
         return status;
     }
@@ -108,8 +110,6 @@ sunsign_status sunsign_node_respond(sunsign_node *node, sunsign_responder *respo
         return SUNSIGN_ERR_SIGNATURE;
     }
     uint32_t sequence = sunsign_load_be32(challenge + 1);
-    sunsign_frame_format format = node->format;
-    sunsign_frame_format_set_kind(&format, SUNSIGN_FRAME_RESPONSE);
     const sunsign_batch_config no_limits = {0};
     sunsign_batch batch;
     if (sunsign_batch_init(&batch, &format, frame, capacity, &no_limits) != SUNSIGN_OK ||

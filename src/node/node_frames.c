@@ -4,9 +4,20 @@
 #include "sunsign/internal/frame.h"
 #include "sunsign/kinds.h"
 
-sunsign_status sunsign_node_sign_as(sunsign_node *node, const sunsign_frame_format *format,
-                                    uint8_t *frame, size_t capacity, size_t *frame_len,
-                                    const uint8_t *body, size_t body_len)
+sunsign_status sunsign_node_format(sunsign_node *node, sunsign_frame_format *format,
+                                   sunsign_frame_kind kind)
+{
+    const sunsign_status status = sunsign_node_check(node);
+    if (status == SUNSIGN_OK) {
+        *format = node->format;
+        sunsign_frame_format_set_kind(format, kind);
+    }
+    return status;
+}
+
+static sunsign_status frames_sign_as(sunsign_node *node, const sunsign_frame_format *format,
+                                     uint8_t *frame, size_t capacity, size_t *frame_len,
+                                     const uint8_t *body, size_t body_len)
 {
     *frame_len = 0;
     sunsign_status status = sunsign_node_check(node);
@@ -35,8 +46,7 @@ sunsign_status sunsign_node_sign_as(sunsign_node *node, const sunsign_frame_form
 sunsign_status sunsign_node_sign(sunsign_node *node, uint8_t *frame, size_t capacity,
                                  size_t *frame_len, const uint8_t *reading, size_t reading_len)
 {
-    return sunsign_node_sign_as(node, &node->format, frame, capacity, frame_len, reading,
-                                reading_len);
+    return frames_sign_as(node, &node->format, frame, capacity, frame_len, reading, reading_len);
 }
 
 sunsign_status sunsign_node_sign_kind(sunsign_node *node, uint8_t *frame, size_t capacity,
@@ -44,16 +54,13 @@ sunsign_status sunsign_node_sign_kind(sunsign_node *node, uint8_t *frame, size_t
                                       const uint8_t *body, size_t body_len)
 {
     *frame_len = 0;
-    sunsign_status status = sunsign_node_check(node);
-    if (status != SUNSIGN_OK) {
-        return status;
-    }
-    if ((unsigned)kind > SUNSIGN_FRAME_ACKNOWLEDGEMENT || body == NULL) {
-        return SUNSIGN_ERR_ARGUMENT;
-    }
-    sunsign_frame_format format = node->format;
-    sunsign_frame_format_set_kind(&format, kind);
-    return sunsign_node_sign_as(node, &format, frame, capacity, frame_len, body, body_len);
+    sunsign_frame_format format;
+    const sunsign_status status = (unsigned)kind > SUNSIGN_FRAME_ACKNOWLEDGEMENT || body == NULL
+                                      ? SUNSIGN_ERR_ARGUMENT
+                                      : sunsign_node_format(node, &format, kind);
+    return status == SUNSIGN_OK
+               ? frames_sign_as(node, &format, frame, capacity, frame_len, body, body_len)
+               : status;
 }
 
 sunsign_status sunsign_node_sign_batch(sunsign_node *node, sunsign_batch *batch,

@@ -46,7 +46,13 @@ static sunsign_status challenges_answer(sunsign_sensor *sensor, challenges_state
     sunsign_status status =
         sunsign_node_respond(&sensor->node, &state->responder, sensor->own.buffer, capacity, &len,
                              challenge.data, challenge.len, NULL, 0);
-    return status == SUNSIGN_OK ? sunsign_message_open_frame(sensor, len) : status;
+    if (status == SUNSIGN_OK && sensor->own.plan->compact) {
+        status = sunsign_frame_compact(sensor->own.buffer, &len);
+    }
+    if (status == SUNSIGN_OK) {
+        sunsign_message_open(sensor, (sunsign_bytes){sensor->own.buffer, len}, NULL);
+    }
+    return status;
 }
 
 static sunsign_status challenges_receive(sunsign_sensor *sensor, void *memory, sunsign_bytes packet)

@@ -2,15 +2,10 @@
 #include "sensor/sensor.h"
 #include "sunsign/internal/batch.h"
 
-static sunsign_link frames_link(const sunsign_sensor *sensor)
-{
-    return (sunsign_link){sensor->own.radio.room, sensor->own.plan->link.parity};
-}
-
 static bool frames_admit(sunsign_sensor *sensor, sunsign_gathering *gathering,
                          const sunsign_reading *reading)
 {
-    const sunsign_link link = frames_link(sensor);
+    const sunsign_link link = sunsign_radio_link(sensor);
     (void)reading;
     return sunsign_packet_count(&link, sunsign_batch_frame_size(&gathering->batch)) != 0;
 }
@@ -35,37 +30,15 @@ sunsign_status sunsign_frames_sign(sunsign_sensor *sensor, sunsign_gathering *ga
                : sunsign_node_sign_batch(&sensor->node, &gathering->batch, frame, NULL, own->now_s);
 }
 
-static sunsign_status frames_sign_one(sunsign_sensor *sensor, sunsign_bytes reading,
-                                      sunsign_bytes *frame)
-{
-    sunsign_sensor_state *own = &sensor->own;
-    const sunsign_link link = frames_link(sensor);
-    sunsign_batch_config config = {.compact = own->plan->compact};
-    if (sunsign_message_wants_time(sensor)) {
-        config.times = sunsign_is_unix_time(own->now_s) ? SUNSIGN_TIMES_UNIX : SUNSIGN_TIMES_AGE;
-    }
-    sunsign_batch batch;
-    sunsign_status status =
-        sunsign_batch_init(&batch, &sensor->node.format, own->buffer, own->buffer_len, &config);
-    if (status == SUNSIGN_OK) {
-        status = sunsign_batch_add(&batch, reading.data, reading.len, own->now_s);
-    }
-    return status != SUNSIGN_OK
-               ? status
-               : sunsign_node_sign_batch(&sensor->node, &batch, frame, &link, own->now_s);
-}
-
 /* Storing a reading can cost more than signing and sending it. So one that is due at once goes
  * straight to the radio, and reaches flash only if some of its frame stays behind. */
 static sunsign_status frames_add(sunsign_sensor *sensor, sunsign_bytes reading)
 {
-    sunsign_bytes frame;
     if (sensor->own.plan->readings_per_frame > 1 || sunsign_outbox_waiting(sensor) != 0 ||
         !sunsign_message_may_open(sensor) ||
-        frames_sign_one(sensor, reading, &frame) != SUNSIGN_OK) {
+        sunsign_message_sign(sensor, SUNSIGN_FRAME_READINGS, reading) != SUNSIGN_OK) {
         return sunsign_outbox_put(sensor, reading, 0);
     }
-    sunsign_message_open_fresh(sensor, frame, reading.len);
     sunsign_status status;
     while ((status = sunsign_message_step(sensor)) == SUNSIGN_MORE &&
            sensor->own.message.bytes.len != 0) {
@@ -86,7 +59,7 @@ static sunsign_status frames_step(sunsign_sensor *sensor)
     sunsign_bytes frame;
     status = sunsign_frames_sign(sensor, &gathering, &frame);
     if (status == SUNSIGN_OK) {
-        sunsign_message_open(sensor, SUNSIGN_MESSAGE_FRAME, frame, &gathering.end);
+        sunsign_message_open(sensor, frame, &gathering.end);
     } else if (status == SUNSIGN_ERR_MISS) {
         sunsign_outbox_pass(sensor, &gathering.end);
         return SUNSIGN_MORE;

@@ -68,7 +68,7 @@ sunsign_status sunsign_inherit_step(sunsign_sensor *sensor)
     }
     if (status == SUNSIGN_OK) {
         *taken = from.end.number;
-        sunsign_message_open(sensor, SUNSIGN_MESSAGE_FRAME, frame, &own->progress.sent);
+        sunsign_message_open(sensor, frame, &own->progress.sent);
     } else if (status == SUNSIGN_ERR_MISS) {
         *taken = from.end.dropped != 0 ? from.end.number : INHERIT_ALL;
         own->progress.sent.dropped += from.end.dropped;

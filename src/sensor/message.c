@@ -5,7 +5,6 @@
  * reading that goes at once lives in its message alone, for the same reason. */
 #include "sensor/sensor.h"
 #include "sunsign/internal/node.h"
-#include "sunsign/kinds.h"
 
 /* A frame that is taken back wastes its index, and the gateway counts it as lost. So for this long
  * afterwards, frames carry their time, and wait as they are. */
@@ -63,59 +62,67 @@ bool sunsign_message_may_open(sunsign_sensor *sensor)
            sunsign_radio_room_for(sensor, SUNSIGN_PACKET_MIN_BYTES) == SUNSIGN_ROOM_ENOUGH;
 }
 
-void sunsign_message_open(sunsign_sensor *sensor, sunsign_message_form form, sunsign_bytes bytes,
+void sunsign_message_open(sunsign_sensor *sensor, sunsign_bytes bytes,
                           const sunsign_sensor_place *end)
 {
     sunsign_sensor_state *own = &sensor->own;
     const bool owed = end != NULL && sunsign_outbox_is_durable(sensor);
     own->message =
         (sunsign_sensor_message){.state = owed ? SUNSIGN_MESSAGE_OWED : SUNSIGN_MESSAGE_LOOSE,
-                                 .form = form,
                                  .bytes = bytes,
                                  .end = end != NULL ? *end : own->progress.sent};
     own->progress.next_packet = 0;
     own->progress.packet_bytes = own->radio.room;
 }
 
-bool sunsign_message_wants_time(const sunsign_sensor *sensor)
+/* A reading that goes at once has its time if the plan says so, or if one had to wait lately. */
+static sunsign_batch_times message_times(const sunsign_sensor_state *own)
 {
-    const sunsign_sensor_state *own = &sensor->own;
-    return own->has_time &&
-           (own->plan->always_timed || own->progress.age_s < own->progress.timed_until_s);
-}
-
-void sunsign_message_open_fresh(sunsign_sensor *sensor, sunsign_bytes frame, size_t len)
-{
-    sunsign_sensor_message *message = &sensor->own.message;
-    /* Only the signature follows the reading, with two bytes of head in a COSE frame. */
-    const size_t after =
-        sensor->node.format.signature_bytes + (sensor->own.plan->compact ? 0u : 2u);
-    sunsign_message_open(sensor, SUNSIGN_MESSAGE_READING, frame, NULL);
-    message->state = sensor->own.has_time && !sunsign_message_wants_time(sensor)
-                         ? SUNSIGN_MESSAGE_FRESH
-                         : SUNSIGN_MESSAGE_DIRECT;
-    message->reading = (sunsign_bytes){frame.data + frame.len - after - len, len};
-}
-
-sunsign_status sunsign_message_open_frame(sunsign_sensor *sensor, size_t len)
-{
-    sunsign_sensor_state *own = &sensor->own;
-    sunsign_status status =
-        own->plan->compact ? sunsign_frame_compact(own->buffer, &len) : SUNSIGN_OK;
-    if (status == SUNSIGN_OK) {
-        sunsign_message_open(sensor, SUNSIGN_MESSAGE_FRAME, (sunsign_bytes){own->buffer, len},
-                             NULL);
+    if (!own->has_time ||
+        !(own->plan->always_timed || own->progress.age_s < own->progress.timed_until_s)) {
+        return SUNSIGN_TIMES_NONE;
     }
-    return status;
+    return sunsign_is_unix_time(own->now_s) ? SUNSIGN_TIMES_UNIX : SUNSIGN_TIMES_AGE;
 }
 
 sunsign_status sunsign_message_sign(sunsign_sensor *sensor, sunsign_frame_kind kind,
                                     sunsign_bytes body)
 {
-    size_t len;
-    sunsign_status status = sunsign_node_sign_kind(
-        &sensor->node, sensor->own.buffer, sensor->own.buffer_len, &len, kind, body.data, body.len);
-    return status == SUNSIGN_OK ? sunsign_message_open_frame(sensor, len) : status;
+    sunsign_sensor_state *own = &sensor->own;
+    const bool is_reading = kind == SUNSIGN_FRAME_READINGS;
+    const sunsign_link link = sunsign_radio_link(sensor);
+    const sunsign_batch_config config = {.times =
+                                             is_reading ? message_times(own) : SUNSIGN_TIMES_NONE,
+                                         .compact = own->plan->compact};
+    sunsign_frame_format format;
+    sunsign_status status =
+        is_reading ? SUNSIGN_OK : sunsign_node_format(&sensor->node, &format, kind);
+    sunsign_batch batch;
+    sunsign_bytes frame;
+    if (status == SUNSIGN_OK) {
+        status = sunsign_batch_init(&batch, is_reading ? &sensor->node.format : &format,
+                                    own->buffer, own->buffer_len, &config);
+    }
+    if (status == SUNSIGN_OK) {
+        status = sunsign_batch_add(&batch, body.data, body.len, own->now_s);
+    }
+    if (status == SUNSIGN_OK) {
+        status = sunsign_node_sign_batch(&sensor->node, &batch, &frame, &link, own->now_s);
+    }
+    if (status != SUNSIGN_OK) {
+        return status;
+    }
+    sunsign_message_open(sensor, frame, NULL);
+    if (is_reading) {
+        /* Only the signature follows the reading, with two bytes of head in a COSE frame. */
+        const size_t after = sensor->node.format.signature_bytes + (config.compact ? 0u : 2u);
+        own->message.reading = (sunsign_bytes){frame.data + frame.len - after - body.len, body.len};
+        own->message.form = SUNSIGN_MESSAGE_READING;
+        own->message.state = own->has_time && config.times == SUNSIGN_TIMES_NONE
+                                 ? SUNSIGN_MESSAGE_FRESH
+                                 : SUNSIGN_MESSAGE_DIRECT;
+    }
+    return SUNSIGN_OK;
 }
 
 static void message_close(sunsign_sensor_state *own)

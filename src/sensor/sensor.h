@@ -87,6 +87,7 @@ uint32_t sunsign_plan_buffer_bytes(const sunsign_sensor_plan *plan);
 /* Of a frame with this many readings, or of any other kind if that is longer. */
 uint32_t sunsign_plan_message_bytes(const sunsign_sensor_plan *plan, uint16_t readings);
 size_t sunsign_plan_scratch_bytes(const sunsign_sensor_plan *plan);
+const sunsign_part *sunsign_plan_pool(const sunsign_sensor_plan *plan); /* NULL if it has none */
 uint32_t sunsign_plan_node_bytes(const sunsign_sensor_plan *plan, const sunsign_board *board);
 uint32_t sunsign_plan_ram_sector_bytes(const sunsign_sensor_plan *plan);
 uint16_t sunsign_plan_reading_cells(const sunsign_sensor_plan *plan);
@@ -135,6 +136,10 @@ typedef enum {
 /* Whether the gate and the radio allow a packet now, with a signature first if signing. If so,
  * own.radio.room is up to date. If not, the sensor wakes to try again. */
 bool sunsign_radio_is_ready(sunsign_sensor *sensor, bool signing);
+static inline sunsign_link sunsign_radio_link(const sunsign_sensor *sensor)
+{
+    return (sunsign_link){sensor->own.radio.room, sensor->own.plan->link.parity};
+}
 /* These two need a radio that is ready. done may be called at once. */
 sunsign_room sunsign_radio_room_for(sunsign_sensor *sensor, size_t len);
 void sunsign_radio_send(sunsign_sensor *sensor, sunsign_uplink *packet, sunsign_packet_done *done);
@@ -208,12 +213,8 @@ sunsign_save_need sunsign_progress_need(const sunsign_sensor *sensor);
 sunsign_status sunsign_message_resume(sunsign_sensor *sensor);
 /* Make bytes, which lie in own.buffer, the message. With an end, it proves the readings before that
  * and is stored before it leaves. */
-void sunsign_message_open(sunsign_sensor *sensor, sunsign_message_form form, sunsign_bytes bytes,
+void sunsign_message_open(sunsign_sensor *sensor, sunsign_bytes bytes,
                           const sunsign_sensor_place *end);
-/* The same for the frame of one reading of len bytes that is not in the outbox. */
-void sunsign_message_open_fresh(sunsign_sensor *sensor, sunsign_bytes frame, size_t len);
-/* Whether such a frame is to have its time, so that it can wait. */
-bool sunsign_message_wants_time(const sunsign_sensor *sensor);
 /* Do the message's next act. SUNSIGN_MORE if there was one. */
 sunsign_status sunsign_message_step(sunsign_sensor *sensor);
 /* Write the progress, and the message with it if that is needed. */
@@ -268,7 +269,7 @@ static inline uintptr_t sunsign_sensor_buffer_sum(const sunsign_sensor_state *ow
     return (uintptr_t)own->buffer + own->buffer_len + (uintptr_t)own->packet;
 }
 
-/* Start the node again, after it has found a flipped bit and wiped itself. */
-sunsign_status sunsign_sensor_restart_node(sunsign_sensor *sensor);
+/* The node alone: at the start, and after it has found a flipped bit and wiped itself. */
+sunsign_status sunsign_sensor_start_node(sunsign_sensor *sensor, sunsign_boot_cause boot);
 
 #endif

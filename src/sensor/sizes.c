@@ -46,25 +46,26 @@ size_t sunsign_plan_scratch_bytes(const sunsign_sensor_plan *plan)
     return (size_t)sizes_larger(sunsign_plan_packet_bytes(plan), plan->reading_bytes + 4u);
 }
 
-static bool sizes_has_pool(const sunsign_sensor_plan *plan)
+const sunsign_part *sunsign_plan_pool(const sunsign_sensor_plan *plan)
 {
-    bool found = false;
     for (size_t i = 0; i < SUNSIGN_PLAN_PARTS; i++) {
-        found |= plan->parts[i] != NULL && plan->parts[i]->is_pool;
+        if (plan->parts[i] != NULL && plan->parts[i]->start_node != NULL) {
+            return plan->parts[i];
+        }
     }
-    return found;
+    return NULL;
 }
 
 uint32_t sunsign_plan_node_bytes(const sunsign_sensor_plan *plan, const sunsign_board *board)
 {
     const sunsign_flash *pool = board->pool_flash != NULL ? board->pool_flash : board->flash;
     uint16_t coupons = plan->cold ? 0 : plan->ram_coupons;
+    uint8_t batch = plan->batch;
     if (sunsign_plan_fills_memory(plan)) {
-        coupons = plan->batch != 0 ? plan->batch : 1;
+        coupons = batch = batch != 0 ? batch : 1;
     }
-    uint8_t batch = plan->batch == 0 && sunsign_plan_fills_memory(plan) ? 1 : plan->batch;
     return (uint32_t)sunsign_node_memory_bytes(plan->scheme, batch, coupons,
-                                               sizes_has_pool(plan) ? &pool->geometry : NULL);
+                                               sunsign_plan_pool(plan) ? &pool->geometry : NULL);
 }
 
 uint16_t sunsign_plan_reading_cells(const sunsign_sensor_plan *plan)
@@ -144,7 +145,7 @@ bool sunsign_plan_needs(const sunsign_sensor_plan *plan, const sunsign_board *bo
     case SUNSIGN_REGION_LOG:
         return plan->log_bytes != 0 || sizes_log_reserves(plan, &board->flash->geometry) != 0;
     case SUNSIGN_REGION_POOL:
-        return sizes_has_pool(plan) && board->pool_flash == NULL;
+        return sunsign_plan_pool(plan) != NULL && board->pool_flash == NULL;
     default:
         return true;
     }

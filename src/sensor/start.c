@@ -1,7 +1,6 @@
 /* Starting a sensor: its memory, its layout, its key, its node, and what the last boot left. */
 #include "node/identity.h"
 #include "sensor/sensor.h"
-#include "sunsign/harvest.h"
 #include "sunsign/internal/counter.h"
 #include "sunsign/internal/scheduler.h"
 #include "sunsign/keystore.h"
@@ -47,7 +46,6 @@ static void *start_take(uint8_t **memory, uint32_t bytes)
 static void start_share_memory(sunsign_sensor *sensor, uint8_t *memory, size_t memory_len)
 {
     sunsign_sensor_state *own = &sensor->own;
-    sunsign_node_config *config = &own->node_config;
     const sunsign_sensor_plan *plan = own->plan;
     uint8_t *first = memory + (size_t)(-(uintptr_t)memory & 7);
     uint8_t *next = first;
@@ -65,10 +63,10 @@ static void start_share_memory(sunsign_sensor *sensor, uint8_t *memory, size_t m
     own->buffer = start_take(&next, (uint32_t)own->buffer_len);
     own->packet = start_take(&next, (uint32_t)sunsign_plan_scratch_bytes(plan));
     own->buffer_sum = sunsign_sensor_buffer_sum(own);
-    config->memory = next;
-    config->memory_len = sunsign_plan_fills_memory(plan)
-                             ? memory_len - (size_t)(next - memory)
-                             : (size_t)sunsign_plan_node_bytes(plan, own->board);
+    own->node_memory = next;
+    own->node_memory_len = sunsign_plan_fills_memory(plan)
+                               ? memory_len - (size_t)(next - memory)
+                               : (size_t)sunsign_plan_node_bytes(plan, own->board);
 }
 
 /* Whether a secret is the one that the layout's record knows. If not, it will be from now on. */
@@ -119,37 +117,21 @@ static sunsign_status start_load_key(sunsign_sensor *sensor, bool *layout_change
     } else if (board->key == NULL) {
         status = start_load_own_key(sensor, layout_changed);
     }
-    own->node_config.key = board->key != NULL ? board->key : &own->key;
     own->challenge_key = board->challenge_key != NULL ? board->challenge_key : id.challenge_key;
     sensor->key_id =
         board->key_id.len != 0 ? board->key_id : (sunsign_bytes){id.key_id, id.key_id_len};
     return status;
 }
 
-static sunsign_status start_plain_node(sunsign_sensor *sensor, const sunsign_node_config *config)
+static const void *start_key(const sunsign_sensor_state *own)
 {
-    return sunsign_node_start(&sensor->node, config);
-}
-
-/* In the dark the node is called once more, to put an unfinished batch to rest, and then spared. */
-static sunsign_status start_spend_at_peaks(sunsign_sensor *sensor)
-{
-    sunsign_sensor_state *own = &sensor->own;
-    sunsign_status status = own->peak.active || own->refilling ? SUNSIGN_MORE : SUNSIGN_OK;
-    for (uint16_t step = 0; status == SUNSIGN_MORE && (step < own->plan->steps || step == 0);
-         step++) {
-        status = sunsign_node_offer(&sensor->node, own->peak.active);
-    }
-    own->refilling = status == SUNSIGN_MORE;
-    return status;
+    return own->board->key != NULL ? own->board->key : &own->key;
 }
 
 static sunsign_status start_parts(sunsign_sensor *sensor)
 {
     sunsign_sensor_state *own = &sensor->own;
     sunsign_status status = SUNSIGN_OK;
-    own->start_node = start_plain_node;
-    own->spend = start_spend_at_peaks;
     for (size_t i = 0; i < SUNSIGN_PLAN_PARTS && status == SUNSIGN_OK; i++) {
         const sunsign_part *part = own->plan->parts[i];
         if (part != NULL && part->start != NULL) {
@@ -159,21 +141,36 @@ static sunsign_status start_parts(sunsign_sensor *sensor)
     return status;
 }
 
+sunsign_status sunsign_sensor_start_node(sunsign_sensor *sensor, sunsign_boot_cause boot)
+{
+    sunsign_sensor_state *own = &sensor->own;
+    const sunsign_board *board = own->board;
+    const sunsign_node_config config = {.scheme = own->plan->scheme,
+                                        .key = start_key(own),
+                                        .key_id = sensor->key_id.data,
+                                        .key_id_len = sensor->key_id.len,
+                                        .counter_flash =
+                                            &own->regions[SUNSIGN_REGION_COUNTER].flash,
+                                        .entropy = board->entropy,
+                                        .memory = own->node_memory,
+                                        .memory_len = own->node_memory_len,
+                                        .lease = own->plan->lease,
+                                        .batch = own->plan->batch,
+                                        .chip_id = board->chip_id,
+                                        .boot = boot};
+    const sunsign_part *pool = sunsign_plan_pool(own->plan);
+    const sunsign_flash *flash =
+        board->pool_flash != NULL ? board->pool_flash : &own->regions[SUNSIGN_REGION_POOL].flash;
+    own->known_misses = 0;
+    return pool != NULL ? pool->start_node(&sensor->node, &config, flash)
+                        : sunsign_node_start(&sensor->node, &config);
+}
+
 static sunsign_status start_node(sunsign_sensor *sensor, bool layout_changed)
 {
     sunsign_sensor_state *own = &sensor->own;
-    sunsign_node_config *config = &own->node_config;
     const sunsign_board *board = own->board;
-    config->scheme = own->plan->scheme;
-    config->key_id = sensor->key_id.data;
-    config->key_id_len = sensor->key_id.len;
-    config->counter_flash = &own->regions[SUNSIGN_REGION_COUNTER].flash;
-    config->entropy = board->entropy;
-    config->chip_id = board->chip_id;
-    config->boot = board->boot;
-    config->lease = own->plan->lease;
-    config->batch = own->plan->batch;
-    sunsign_status status = own->start_node(sensor, config);
+    const sunsign_status status = sunsign_sensor_start_node(sensor, board->boot);
     if (status == SUNSIGN_OK && board->boot_handled != NULL) {
         board->boot_handled();
     }
@@ -184,14 +181,6 @@ static sunsign_status start_node(sunsign_sensor *sensor, bool layout_changed)
         own->first_signatures_left = sunsign_counter_remaining(&sensor->node.counter);
     }
     return sunsign_layout_record(sensor);
-}
-
-sunsign_status sunsign_sensor_restart_node(sunsign_sensor *sensor)
-{
-    sunsign_sensor_state *own = &sensor->own;
-    own->node_config.boot = SUNSIGN_BOOT_RESET;
-    own->known_misses = 0;
-    return own->start_node(sensor, &own->node_config);
 }
 
 /* A region that an earlier plan sized, and that could not grow, must still take one reading. */
@@ -319,5 +308,5 @@ sunsign_status sunsign_sensor_public_key(sunsign_sensor *sensor, uint8_t *out, s
     *len = 0;
     return plan == NULL || plan->key_type == NULL
                ? SUNSIGN_ERR_STATE
-               : plan->key_type->public_key(sensor->own.node_config.key, out, capacity, len);
+               : plan->key_type->public_key(start_key(&sensor->own), out, capacity, len);
 }

@@ -1,5 +1,6 @@
 /* The calls of a running sensor, and the order in which it does its work. */
 #include "sensor/sensor.h"
+#include "sunsign/harvest.h"
 
 #define STEP_AGAIN_S 600u /* after an error, or with a packet in flight */
 
@@ -31,7 +32,7 @@ static bool step_begin(sunsign_sensor *sensor)
         return false;
     }
     if (sensor->node.scheme == NULL) {
-        (void)sunsign_sensor_restart_node(sensor); /* if it fails, so will signing */
+        (void)sunsign_sensor_start_node(sensor, SUNSIGN_BOOT_RESET); /* or signing will fail */
     }
     sunsign_sensor_look(sensor);
     sunsign_radio_settle(sensor);
@@ -140,10 +141,24 @@ static sunsign_status step_erase_ahead(sunsign_sensor *sensor)
     return status;
 }
 
+/* In the dark the node is called once more, to put an unfinished batch to rest, and then spared. */
+static sunsign_status step_spend_at_peaks(sunsign_sensor *sensor)
+{
+    sunsign_sensor_state *own = &sensor->own;
+    sunsign_status status = own->peak.active || own->refilling ? SUNSIGN_MORE : SUNSIGN_OK;
+    for (uint16_t step = 0; status == SUNSIGN_MORE && (step < own->plan->steps || step == 0);
+         step++) {
+        status = sunsign_node_offer(&sensor->node, own->peak.active);
+    }
+    own->refilling = status == SUNSIGN_MORE;
+    return status;
+}
+
 /* With no entropy or no salt the node signs cold, as its status and health report say. */
 static sunsign_status step_spend(sunsign_sensor *sensor)
 {
-    sunsign_status status = sensor->own.spend(sensor);
+    sunsign_status status =
+        sensor->own.spend != NULL ? sensor->own.spend(sensor) : step_spend_at_peaks(sensor);
     return status == SUNSIGN_ERR_ENTROPY ? SUNSIGN_OK : status;
 }
 

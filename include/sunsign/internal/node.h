@@ -26,12 +26,10 @@ SUNSIGN_MUST_CHECK sunsign_status sunsign_node_sign_through(sunsign_node *node, 
                                                             const uint8_t digest[32],
                                                             const struct sunsign_scheme_ops *last);
 
-/* sunsign_node_sign, in node->format or in a copy of it that is set to another kind. */
-SUNSIGN_MUST_CHECK sunsign_status sunsign_node_sign_as(sunsign_node *node,
-                                                       const sunsign_frame_format *format,
-                                                       uint8_t *frame, size_t capacity,
-                                                       size_t *frame_len, const uint8_t *body,
-                                                       size_t body_len);
+/* Check the node, and give the format of its frames of this kind. */
+SUNSIGN_MUST_CHECK sunsign_status sunsign_node_format(sunsign_node *node,
+                                                      sunsign_frame_format *format,
+                                                      sunsign_frame_kind kind);
 
 SUNSIGN_END_DECLS
 

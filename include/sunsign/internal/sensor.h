@@ -31,7 +31,9 @@ struct sunsign_way {
 
 /* Any function may be NULL. state is aligned to 8 bytes, and starts zeroed. */
 struct sunsign_part {
-    bool is_pool;
+    /* Only a flash pool has this. */
+    sunsign_status (*start_node)(sunsign_node *, const sunsign_node_config *,
+                                 const sunsign_flash *);
     uint32_t (*state_bytes)(const sunsign_sensor_plan *plan);
     /* Its reserve in the log: the most that its live records take, by sunsign_log_record_bytes. */
     uint32_t (*log_bytes)(const sunsign_sensor_plan *plan, const sunsign_flash_geometry *geometry);
@@ -75,10 +77,8 @@ uint32_t sunsign_outbox_waiting(const sunsign_sensor *sensor);
 /* Whether a part may sign a message now: none is on its way, and it could be sent. */
 bool sunsign_message_may_open(sunsign_sensor *sensor);
 
-/* Make the COSE frame of len bytes at own.buffer the message, compact if the plan says so. */
-SUNSIGN_MUST_CHECK sunsign_status sunsign_message_open_frame(sunsign_sensor *sensor, size_t len);
-
-/* Sign a body of up to SUNSIGN_MESSAGE_BODY_BYTES as the message. */
+/* Sign a reading that is not in the outbox, or another body of up to so many bytes, as the message.
+ */
 #define SUNSIGN_MESSAGE_BODY_BYTES 48
 SUNSIGN_MUST_CHECK sunsign_status sunsign_message_sign(sunsign_sensor *sensor,
                                                        sunsign_frame_kind kind, sunsign_bytes body);

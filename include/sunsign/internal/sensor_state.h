@@ -160,11 +160,10 @@ typedef struct {
     uint8_t *packet; /* for one packet, or one reading from the outbox */
     void *part_state[SUNSIGN_PLAN_PARTS];
 
-    /* Parts may replace these two when they start. */
-    sunsign_status (*start_node)(sunsign_sensor *sensor, const sunsign_node_config *config);
-    sunsign_status (*spend)(sunsign_sensor *sensor);
+    sunsign_status (*spend)(sunsign_sensor *sensor); /* a part's, in place of the peak rule */
 
-    sunsign_node_config node_config;
+    uint8_t *node_memory;
+    size_t node_memory_len;
     const uint8_t *challenge_key;
     sunsign_sensor_key key; /* unless the board gives one */
 
