@@ -78,6 +78,14 @@ void sunsign_copy_short(uint8_t *to, const uint8_t *from, size_t len)
 }
 #endif
 
+void sunsign_copy_le32(void *to, const void *from, size_t len)
+{
+    for (size_t i = 0; i < len; i += 4) {
+        const uint32_t word = sunsign_load_le32((const uint8_t *)from + i);
+        sunsign_copy((uint8_t *)to + i, &word, 4);
+    }
+}
+
 /* One of Marsaglia's xorshifts ("Xorshift RNGs"). Its period is 2^32 - 1, so it multiplies by a
  * primitive element of GF(2^32), and every word of a checksum gets a weight of its own. */
 static inline __attribute__((always_inline)) uint32_t bytes_stir(uint32_t sum)

@@ -83,6 +83,9 @@ static inline void sunsign_store_be32(uint8_t *p, uint32_t value)
 
 #endif
 
+/* Copy len bytes of words between memory and their little-endian form, either way. */
+void sunsign_copy_le32(void *to, const void *from, size_t len);
+
 /* A check against accidents in RAM, on count aligned words that may be secret. It differs
  * whenever one word does, or two are exchanged. */
 uint32_t sunsign_checksum(const void *words, size_t count);

@@ -11,7 +11,8 @@ static size_t batch_headroom(const sunsign_batch *batch)
     return batch->format->head_len + 3u + 3u + SUNSIGN_CBOR_COUNTER_BYTES + BATCH_TIME_BYTES;
 }
 
-uint8_t *sunsign_batch_tail(const sunsign_batch *batch)
+/* The end of the last reading. A signature's room follows it. */
+static uint8_t *batch_tail(const sunsign_batch *batch)
 {
     return batch->buffer + batch_headroom(batch) + batch->content.item_bytes;
 }
@@ -68,6 +69,13 @@ static void batch_count_reading(sunsign_batch_content *content, uint16_t len)
                                         sunsign_compact_run_heads(run, len) + len);
 }
 
+static bool batch_fits_alone(const sunsign_batch *batch, uint16_t len)
+{
+    sunsign_batch_content alone = {0};
+    batch_count_reading(&alone, len);
+    return batch_fits(batch, &alone);
+}
+
 /* Seconds since the last reading. A clock that was set back counts as standing still. */
 static uint32_t batch_idle_s(const sunsign_batch_content *content, uint32_t now_s)
 {
@@ -114,9 +122,7 @@ sunsign_status sunsign_batch_init(sunsign_batch *batch, const sunsign_frame_form
     }
     *batch = (sunsign_batch){.config = *config, .format = format, .buffer_len = buffer_len};
     batch->buffer = buffer;
-    sunsign_batch_content least = {0};
-    batch_count_reading(&least, 0);
-    return batch_fits(batch, &least) ? SUNSIGN_OK : SUNSIGN_ERR_LENGTH;
+    return batch_fits_alone(batch, 0) ? SUNSIGN_OK : SUNSIGN_ERR_LENGTH;
 }
 
 sunsign_status sunsign_batch_add(sunsign_batch *batch, const uint8_t *reading, size_t len,
@@ -130,11 +136,9 @@ sunsign_status sunsign_batch_add(sunsign_batch *batch, const uint8_t *reading, s
     size_t step_len = batch_count_step(&next, step, batch->config.times, now_s);
     batch_count_reading(&next, (uint16_t)len);
     if (batch_at_count(batch) || !batch_fits(batch, &next)) {
-        sunsign_batch_content alone = {0};
-        batch_count_reading(&alone, (uint16_t)len);
-        return batch_fits(batch, &alone) ? SUNSIGN_ERR_FULL : SUNSIGN_ERR_LENGTH;
+        return batch_fits_alone(batch, (uint16_t)len) ? SUNSIGN_ERR_FULL : SUNSIGN_ERR_LENGTH;
     }
-    uint8_t *out = sunsign_batch_tail(batch);
+    uint8_t *out = batch_tail(batch);
     sunsign_copy(out, step, step_len);
     out = sunsign_cbor_put(out + step_len, SUNSIGN_CBOR_BYTES, (uint16_t)len);
     if (len) {
@@ -172,7 +176,7 @@ size_t sunsign_batch_frame_size(const sunsign_batch *batch)
 static uint8_t *batch_frame_start(const sunsign_batch *batch)
 {
     size_t payload_len = batch_payload_size(batch, &batch->content);
-    return sunsign_batch_tail(batch) - payload_len - sunsign_cbor_head_size((uint16_t)payload_len) -
+    return batch_tail(batch) - payload_len - sunsign_cbor_head_size((uint16_t)payload_len) -
            batch->format->head_len;
 }
 

@@ -1,5 +1,16 @@
 #include "frame/cbor.h"
 
+uint8_t *sunsign_cbor_put(uint8_t *out, unsigned major, uint32_t value)
+{
+    const size_t size = sunsign_cbor_head_size(value);
+    /* The sizes 2, 3 and 5 are called 24, 25 and 26. */
+    out[0] = (uint8_t)(major | (size == 1 ? value : 24 + (size - 1) / 2));
+    for (size_t i = size - 1; i > 0; i--, value >>= 8) {
+        out[i] = (uint8_t)value;
+    }
+    return out + size;
+}
+
 bool sunsign_cbor_take(sunsign_bytes *rest, sunsign_bytes *taken, uint32_t len)
 {
     if (len > rest->len) {

@@ -20,27 +20,7 @@ static inline size_t sunsign_cbor_head_size(uint32_t value)
 }
 
 /* Write the shortest head and return the byte after it. */
-static inline uint8_t *sunsign_cbor_put(uint8_t *out, unsigned major, uint32_t value)
-{
-    if (value < 24) {
-        out[0] = (uint8_t)(major | value);
-        return out + 1;
-    }
-    if (value < 0x100) {
-        out[0] = (uint8_t)(major | 24u);
-        out[1] = (uint8_t)value;
-        return out + 2;
-    }
-    if (value < 0x10000) {
-        out[0] = (uint8_t)(major | 25u);
-        out[1] = (uint8_t)(value >> 8);
-        out[2] = (uint8_t)value;
-        return out + 3;
-    }
-    out[0] = (uint8_t)(major | 26u);
-    sunsign_store_be32(out + 1, value);
-    return out + 5;
-}
+uint8_t *sunsign_cbor_put(uint8_t *out, unsigned major, uint32_t value);
 
 static inline uint8_t *sunsign_cbor_put_counter(uint8_t *out, uint32_t epoch, uint32_t index)
 {

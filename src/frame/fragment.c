@@ -34,15 +34,10 @@ size_t sunsign_packet_count(const sunsign_link *link, size_t frame_len)
     return fragment_make_plan(&plan, link, frame_len) ? plan.count + link->parity : 0;
 }
 
-static uint8_t fragment_double(uint8_t a)
-{
-    return (uint8_t)(a << 1 ^ (a & 0x80 ? 0x1d : 0));
-}
-
 static uint8_t fragment_multiply(uint8_t a, uint8_t b)
 {
     uint8_t product = 0;
-    for (; b; b >>= 1, a = fragment_double(a)) {
+    for (; b; b >>= 1, a = (uint8_t)(a << 1 ^ (a & 0x80 ? 0x1d : 0))) {
         if (b & 1) {
             product ^= a;
         }
@@ -60,34 +55,16 @@ static uint8_t fragment_divide(uint8_t a, uint8_t b)
     return a;
 }
 
-/* sum += factor * data, through tables of the factor's multiples for each half of a byte. */
-static void fragment_accumulate(uint8_t *sum, uint8_t factor, const uint8_t *data, size_t len)
-{
-    uint8_t multiples[2][16] = {{0}};
-    for (unsigned half = 0; half < 2; half++) {
-        for (unsigned bit = 1; bit < 16; bit <<= 1, factor = fragment_double(factor)) {
-            for (unsigned i = 0; i < bit; i++) {
-                multiples[half][bit + i] = multiples[half][i] ^ factor;
-            }
-        }
-    }
-    for (size_t i = 0; i < len; i++) {
-        sum[i] ^= multiples[0][data[i] & 15] ^ multiples[1][data[i] >> 4];
-    }
-}
-
 static void fragment_parity(uint8_t *body, size_t size, const uint8_t *frame, size_t frame_len,
                             size_t count, size_t number)
 {
     sunsign_fill(body, 0, size);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, at = 0; i < count; i++) {
         /* The numerator scales each column so that the first parity packet is a plain XOR. */
         uint8_t factor =
             number == count ? 1 : fragment_divide((uint8_t)(count ^ i), (uint8_t)(number ^ i));
-        size_t left = frame_len - i * size;
-        fragment_accumulate(body, factor, frame + i * size, left < size ? left : size);
-        if (left < size) {
-            body[left] ^= fragment_multiply(FRAGMENT_END_MARK, factor);
+        for (size_t j = 0; j < size && at <= frame_len; j++, at++) {
+            body[j] ^= fragment_multiply(at < frame_len ? frame[at] : FRAGMENT_END_MARK, factor);
         }
     }
 }

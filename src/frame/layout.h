@@ -46,11 +46,6 @@ static inline sunsign_bytes sunsign_frame_key_id_item(const sunsign_frame_format
     return (sunsign_bytes){format->head + at, format->head_len - at};
 }
 
-/* The end of a batch's last reading. A signature's room follows it. A reading that is being added
- * may itself lie SUNSIGN_BATCH_HEADS_BYTES or more past it. */
-uint8_t *sunsign_batch_tail(const sunsign_batch *batch);
-#define SUNSIGN_BATCH_HEADS_BYTES 8u
-
 /* Where things lie in one of this library's COSE frames. */
 typedef struct {
     sunsign_frame_kind kind;

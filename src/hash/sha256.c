@@ -11,16 +11,6 @@ static inline void sha256_clear_block(sunsign_sha256 *hash)
     sunsign_wipe(hash->block, sizeof hash->block); /* by words, which a small memset may not be */
 }
 
-static inline void sha256_store(uint8_t *to, uint32_t word)
-{
-#if defined(SUNSIGN_HASH_UNALIGNED) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    word = __builtin_bswap32(word);
-    sunsign_copy(to, &word, 4);
-#else
-    sunsign_store_be32(to, word);
-#endif
-}
-
 static void sha256_absorb(sunsign_sha256 *hash, const uint8_t *data, size_t len,
                           sha256_compressor *compress)
 {
@@ -48,11 +38,11 @@ static void sha256_finish(sunsign_sha256 *hash, uint8_t digest[32], sha256_compr
         compress(hash->state, hash->block);
         sunsign_fill(block, 0, 56);
     }
-    sha256_store(block + 56, hash->blocks >> 23);
-    sha256_store(block + 60, hash->blocks << 9 | (uint32_t)hash->used << 3);
+    sunsign_store_be32(block + 56, hash->blocks >> 23);
+    sunsign_store_be32(block + 60, hash->blocks << 9 | (uint32_t)hash->used << 3);
     compress(hash->state, hash->block);
     for (size_t i = 0; i < 8; i++) {
-        sha256_store(digest + 4 * i, hash->state[i]);
+        sunsign_store_be32(digest + 4 * i, hash->state[i]);
     }
 }
 

@@ -24,9 +24,7 @@ static void keys_absorb(sunsign_chacha_key *first, sunsign_chacha_key *second,
                         const sunsign_chacha_key *key, const uint8_t bytes[KEYS_INPUT_BYTES])
 {
     uint32_t input[4];
-    for (size_t i = 0; i < 4; i++) {
-        input[i] = sunsign_load_le32(bytes + 4 * i);
-    }
+    sunsign_copy_le32(input, bytes, sizeof input);
     keys_derive(first, second, key, input);
 }
 

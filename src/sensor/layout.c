@@ -7,9 +7,7 @@
 
 #define LAYOUT_KEY (SUNSIGN_LOG_KEYS_SECRET + 0x200)
 #define LAYOUT_VERSION 2
-#define LAYOUT_WINDOWS                                                                             \
-    10 /* kept for repair if there is room: a week, at 96 readings in 16 hours                     \
-        */
+#define LAYOUT_WINDOWS 10 /* kept for repair, room permitting: a week, at 96 in 16 hours */
 
 /* Offsets in the record. */
 enum {
@@ -246,10 +244,7 @@ sunsign_status sunsign_layout_record(sunsign_sensor *sensor)
     sunsign_store_le32(record + LAYOUT_AT_KEY_CHECK, own->key_check);
     sunsign_copy(record + LAYOUT_AT_KEY_ID, own->own_key_id, sizeof own->own_key_id);
     sunsign_store_le32(record + LAYOUT_AT_SIGNATURES, own->first_signatures_left);
-    for (int i = 0; i < SUNSIGN_REGIONS; i++) {
-        sunsign_store_le32(record + LAYOUT_AT_EXTENTS + 8 * i, sensor->layout.region[i].offset);
-        sunsign_store_le32(record + LAYOUT_AT_EXTENTS + 8 * i + 4, sensor->layout.region[i].bytes);
-    }
+    sunsign_copy_le32(record + LAYOUT_AT_EXTENTS, &sensor->layout, sizeof sensor->layout);
     sunsign_status status = sunsign_log_set(&own->log, LAYOUT_KEY, record, sizeof record);
     record[LAYOUT_AT_FIRM] = 1;
     return status == SUNSIGN_OK ? sunsign_log_set(&own->log, LAYOUT_KEY, record, sizeof record)
@@ -293,10 +288,7 @@ sunsign_status sunsign_layout_grow(sunsign_sensor *sensor, sunsign_region region
     *extent = place;
     status = sunsign_layout_record(sensor);
     /* A region that is placed here later must not find the old ring. */
-    const sunsign_flash_geometry *old = &ring.flash->geometry;
-    for (uint16_t sector = 0; sector < old->sector_count && status == SUNSIGN_OK; sector++) {
-        status = sunsign_region_erase(ring.flash, sector * old->sector_bytes);
-    }
+    status = status == SUNSIGN_OK ? sunsign_region_erase_all(ring.flash) : status;
     return status == SUNSIGN_OK ? layout_cut(sensor, region) : status;
 }
 

@@ -10,15 +10,6 @@
 #define PROGRESS_HERE UINT32_MAX /* as message_at: in this very record */
 #define PROGRESS_TOTALS_S 3600u
 
-/* Between words in memory and their little-endian bytes, either way. */
-static void progress_convert(void *to, const void *from, size_t len)
-{
-    for (size_t i = 0; i < len; i += 4) {
-        const uint32_t word = sunsign_load_le32((const uint8_t *)from + i);
-        sunsign_copy((uint8_t *)to + i, &word, 4);
-    }
-}
-
 /* SUNSIGN_ERR_MISS: its record does not read. One that is too long for the buffer gets no bytes. */
 static sunsign_status progress_load_message(sunsign_sensor *sensor, sunsign_sensor_message *message,
                                             uint32_t at)
@@ -40,7 +31,7 @@ static sunsign_status progress_load_message(sunsign_sensor *sensor, sunsign_sens
         return status != SUNSIGN_OK ? status : SUNSIGN_ERR_MISS;
     }
     message->form = (sunsign_message_form)head[form_at];
-    progress_convert(&message->end, head + form_at + 1, sizeof message->end);
+    sunsign_copy_le32(&message->end, head + form_at + 1, sizeof message->end);
     if (record.rest_len <= record.capacity) {
         message->bytes = (sunsign_bytes){own->buffer, record.rest_len};
     }
@@ -66,7 +57,7 @@ static sunsign_status progress_load_newest(sunsign_sensor *sensor)
         return SUNSIGN_ERR_VERSION;
     }
     bytes[PROGRESS_AT_EXTRA] = 0;
-    progress_convert(progress, bytes, SUNSIGN_PROGRESS_BYTES + extra);
+    sunsign_copy_le32(progress, bytes, SUNSIGN_PROGRESS_BYTES + extra);
     own->saved_at = newest.at;
     own->saved_end = newest.end;
     own->saved = *progress;
@@ -129,14 +120,14 @@ sunsign_status sunsign_progress_write(sunsign_sensor *sensor, const sunsign_sens
         uint8_t head[PROGRESS_MOST_BYTES];
         sunsign_bytes rest = {NULL, 0};
         size_t len = sizeof progress;
-        progress_convert(head, &progress, len);
+        sunsign_copy_le32(head, &progress, len);
         while (len > SUNSIGN_PROGRESS_BYTES && sunsign_load_le32(head + len - 4) == 0) {
             len -= 4;
         }
         head[PROGRESS_AT_EXTRA] = (uint8_t)(len - SUNSIGN_PROGRESS_BYTES);
         if (message != NULL) {
             head[len] = (uint8_t)message->form;
-            progress_convert(head + len + 1, &message->end, sizeof message->end);
+            sunsign_copy_le32(head + len + 1, &message->end, sizeof message->end);
             len += SUNSIGN_STORED_MESSAGE_HEAD_BYTES;
             rest = message->bytes;
         }

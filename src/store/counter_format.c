@@ -72,9 +72,7 @@ sunsign_status sunsign_counter_put_header(const sunsign_counter *counter)
         counter->wanted_lease | (uint32_t)counter->has_salt << 16,
         flash->geometry.sector_bytes,
         counter_shape(&flash->geometry)};
-    for (size_t i = 0; i < COUNTER_AT_SALT / 4; i++) {
-        sunsign_store_le32(bytes + 4 * i, words[i]);
-    }
+    sunsign_copy_le32(bytes, words, sizeof words);
     sunsign_copy(bytes + COUNTER_AT_SALT, counter->salt, SUNSIGN_SALT_BYTES);
     sunsign_region_finish_header(bytes, COUNTER_HEADER_BYTES);
     return sunsign_region_put(flash, counter_after(flash, counter->sector), bytes,

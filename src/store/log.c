@@ -141,16 +141,11 @@ sunsign_status sunsign_log_maintain(sunsign_log *log)
 
 sunsign_status sunsign_log_clear(sunsign_log *log)
 {
-    const sunsign_flash *flash = log->flash;
-    if (flash == NULL) {
-        return SUNSIGN_ERR_STATE;
-    }
     log->mounted = false;
-    for (uint16_t sector = 0; sector < flash->geometry.sector_count; sector++) {
-        sunsign_status status = sunsign_region_erase(flash, sector * flash->geometry.sector_bytes);
-        if (status != SUNSIGN_OK) {
-            return status;
-        }
+    const sunsign_status status =
+        log->flash != NULL ? sunsign_region_erase_all(log->flash) : SUNSIGN_ERR_STATE;
+    if (status != SUNSIGN_OK) {
+        return status;
     }
     log->step = LOG_IDLE;
     log->anchored = false;

@@ -31,24 +31,25 @@ void sunsign_log_begin_compaction(sunsign_log *log)
     log->to = log_other_bank(log) + log_first(log_unit(log));
 }
 
-/* Move the record at log->from to the other bank if it is live. */
+/* Move the record at log->from to the other bank, unless it or a later record drops it. */
 static sunsign_status log_move_record(sunsign_log *log)
 {
-    sunsign_log_record record;
+    sunsign_log_record record, each;
     sunsign_status status = sunsign_log_read_record(log, &record, log->from, log->end, true);
-    if (status != SUNSIGN_OK) {
-        return status;
+    bool live = true;
+    for (uint32_t offset = log->from; status == SUNSIGN_OK && live && offset < log->end;
+         offset += log_record_bytes(log_unit(log), each.len)) {
+        status = sunsign_log_read_record(log, &each, offset, log->end, false);
+        if (status != SUNSIGN_OK) {
+            return status;
+        }
+        live = each.key != record.key || log_drops(&each) < record.serial;
     }
-    uint32_t after = log->from + log_record_bytes(log_unit(log), record.len);
-    uint32_t dropped = record.serial;
-    if (record.kind != LOG_DROP) {
-        status = sunsign_log_find_dropped(log, &dropped, record.key, after, record.serial);
-    }
-    if (status == SUNSIGN_OK && dropped < record.serial) {
+    if (status == SUNSIGN_OK && live) {
         status = sunsign_log_write_record(log, &log->to, &record, NULL);
     }
     if (status == SUNSIGN_OK) {
-        log->from = after;
+        log->from += log_record_bytes(log_unit(log), record.len);
     }
     return status;
 }

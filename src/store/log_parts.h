@@ -129,6 +129,12 @@ static inline uint32_t log_record_bytes(uint32_t unit, uint16_t len)
     return log_data_start(unit) + sunsign_round_to(len, unit) + unit;
 }
 
+/* The last serial of its key that a record drops, or 0. */
+static inline uint32_t log_drops(const sunsign_log_record *record)
+{
+    return record->kind == LOG_APPEND ? 0 : record->serial - (record->kind == LOG_SET);
+}
+
 static inline uint32_t log_room(const sunsign_log *log)
 {
     return log->bank + log->bank_bytes - log->end;
@@ -145,10 +151,6 @@ sunsign_status sunsign_log_read_record(const sunsign_log *log, sunsign_log_recor
  * If data is NULL, it comes from the record at log->from. */
 sunsign_status sunsign_log_write_record(const sunsign_log *log, uint32_t *offset,
                                         const sunsign_log_record *record, const uint8_t *data);
-
-/* The highest serial of key that the records from offset on drop; stops early at enough. */
-sunsign_status sunsign_log_find_dropped(const sunsign_log *log, uint32_t *dropped, uint16_t key,
-                                        uint32_t offset, uint32_t enough);
 
 /* log_survey.c */
 

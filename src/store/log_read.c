@@ -25,54 +25,49 @@ static sunsign_status log_read_data(const sunsign_log *log, uint8_t *out, size_t
     return status;
 }
 
+/* Read the newest or the oldest live record of key whose serial is above *serial. A later record
+ * may turn out to drop the one that was found, and then the search is made again. */
+static sunsign_status log_find(sunsign_log *log, uint32_t *serial, uint8_t *out, size_t capacity,
+                               size_t *len, uint16_t key, bool newest)
+{
+    sunsign_status status = sunsign_log_ready(log);
+    uint32_t gone = *serial;
+    while (status == SUNSIGN_OK) {
+        sunsign_log_record record, found = {0};
+        uint32_t found_at = 0;
+        for (uint32_t offset = log->bank + log_first(log_unit(log)); offset < log->end;
+             offset += log_record_bytes(log_unit(log), record.len)) {
+            status = sunsign_log_read_record(log, &record, offset, log->end, false);
+            if (status != SUNSIGN_OK) {
+                return status;
+            }
+            if (record.key != key) {
+                continue;
+            }
+            gone = log_drops(&record) > gone ? log_drops(&record) : gone;
+            if (record.serial > gone && (newest || found_at == 0)) {
+                found = record;
+                found_at = offset;
+            }
+        }
+        if (found.serial > gone) {
+            *serial = found.serial;
+            return log_read_data(log, out, capacity, len, &found, found_at);
+        }
+        status = found_at == 0 ? SUNSIGN_ERR_MISS : SUNSIGN_OK;
+    }
+    return status;
+}
+
 sunsign_status sunsign_log_get(sunsign_log *log, uint8_t *out, size_t capacity, size_t *len,
                                uint16_t key)
 {
-    sunsign_status status = sunsign_log_ready(log);
-    if (status != SUNSIGN_OK) {
-        return status;
-    }
-    sunsign_log_record record;
-    sunsign_log_record newest = {0};
-    uint32_t found = 0;
-    for (uint32_t offset = log->bank + log_first(log_unit(log)); offset < log->end;
-         offset += log_record_bytes(log_unit(log), record.len)) {
-        status = sunsign_log_read_record(log, &record, offset, log->end, false);
-        if (status != SUNSIGN_OK) {
-            return status;
-        }
-        if (record.key == key && record.kind != LOG_DROP) {
-            newest = record;
-            found = offset;
-        } else if (record.key == key && record.serial >= newest.serial) {
-            found = 0;
-        }
-    }
-    return found == 0 ? SUNSIGN_ERR_MISS : log_read_data(log, out, capacity, len, &newest, found);
+    uint32_t serial = 0;
+    return log_find(log, &serial, out, capacity, len, key, true);
 }
 
 sunsign_status sunsign_log_next(sunsign_log *log, uint32_t *serial, uint8_t *out, size_t capacity,
                                 size_t *len, uint16_t key)
 {
-    sunsign_status status = sunsign_log_ready(log);
-    if (status != SUNSIGN_OK) {
-        return status;
-    }
-    uint32_t offset = log->bank + log_first(log_unit(log));
-    uint32_t dropped;
-    status = sunsign_log_find_dropped(log, &dropped, key, offset, UINT32_MAX);
-    while (status == SUNSIGN_OK && offset < log->end) {
-        sunsign_log_record record;
-        status = sunsign_log_read_record(log, &record, offset, log->end, false);
-        if (status != SUNSIGN_OK) {
-            break;
-        }
-        if (record.key == key && record.kind != LOG_DROP && record.serial > dropped &&
-            record.serial > *serial) {
-            *serial = record.serial;
-            return log_read_data(log, out, capacity, len, &record, offset);
-        }
-        offset += log_record_bytes(log_unit(log), record.len);
-    }
-    return status == SUNSIGN_OK ? SUNSIGN_ERR_MISS : status;
+    return log_find(log, serial, out, capacity, len, key, false);
 }

@@ -83,26 +83,3 @@ sunsign_status sunsign_log_write_record(const sunsign_log *log, uint32_t *offset
     *offset = status == SUNSIGN_OK ? end : *offset;
     return status;
 }
-
-/* The last serial of its key that a record drops, or 0. */
-static uint32_t log_drops(const sunsign_log_record *record)
-{
-    return record->kind == LOG_APPEND ? 0 : record->serial - (record->kind == LOG_SET);
-}
-
-sunsign_status sunsign_log_find_dropped(const sunsign_log *log, uint32_t *dropped, uint16_t key,
-                                        uint32_t offset, uint32_t enough)
-{
-    sunsign_log_record record;
-    for (*dropped = 0; offset < log->end && *dropped < enough;
-         offset += log_record_bytes(log_unit(log), record.len)) {
-        sunsign_status status = sunsign_log_read_record(log, &record, offset, log->end, false);
-        if (status != SUNSIGN_OK) {
-            return status;
-        }
-        if (record.key == key && log_drops(&record) > *dropped) {
-            *dropped = log_drops(&record);
-        }
-    }
-    return SUNSIGN_OK;
-}

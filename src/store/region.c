@@ -123,6 +123,15 @@ sunsign_status sunsign_region_erase(const sunsign_flash *flash, uint32_t offset)
     return status;
 }
 
+sunsign_status sunsign_region_erase_all(const sunsign_flash *flash)
+{
+    sunsign_status status = SUNSIGN_OK;
+    for (uint16_t i = 0; i < flash->geometry.sector_count && status == SUNSIGN_OK; i++) {
+        status = sunsign_region_erase(flash, i * flash->geometry.sector_bytes);
+    }
+    return status;
+}
+
 /* ---- Marks ---- */
 
 /* How many of len bytes remain when the blank ones at their end are left out. */

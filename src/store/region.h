@@ -72,6 +72,9 @@ sunsign_status sunsign_region_raise(const sunsign_flash *flash, uint32_t offset,
 /* Erase the sector at offset, or on FRAM overwrite it. */
 sunsign_status sunsign_region_erase(const sunsign_flash *flash, uint32_t offset);
 
+/* The same for each sector, from the first. */
+sunsign_status sunsign_region_erase_all(const sunsign_flash *flash);
+
 /* CRC-32/XFER, started from all ones. It needs no table, so data may be secret. */
 uint32_t sunsign_region_crc(const uint8_t *data, size_t len);
 

@@ -411,10 +411,7 @@ sunsign_status sunsign_ring_copy(const sunsign_ring *from, const sunsign_flash *
     copy.head = copy.prepared * copy.cells;
     sunsign_status status = ring_sectors_for(&copy, from->head - copy.head) > geometry->sector_count
                                 ? SUNSIGN_ERR_FULL
-                                : SUNSIGN_OK;
-    for (uint16_t sector = 0; sector < geometry->sector_count && status == SUNSIGN_OK; sector++) {
-        status = sunsign_region_erase(to, sector * geometry->sector_bytes);
-    }
+                                : sunsign_region_erase_all(to);
     while (copy.head < from->head && status == SUNSIGN_OK) {
         uint8_t body[SUNSIGN_REGION_MAX_UNIT] = {0};
         status = copy.head < oldest ? SUNSIGN_ERR_MISS : ring_read_cell(from, body, copy.head);
