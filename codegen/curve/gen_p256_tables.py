@@ -2,7 +2,7 @@
 
 from codegen.curve.tables import P256, Shape, base_tables, source
 
-SHAPES = [Shape(5, 1), Shape(5, 7, trimmed=True), Shape(6, 3), Shape(6, 11, trimmed=True)]
+SHAPES = [Shape(5, 1), Shape(5, 6, trimmed=True), Shape(6, 3), Shape(6, 11, trimmed=True)]
 
 
 def generate() -> str:

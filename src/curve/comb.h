@@ -34,11 +34,13 @@ SUNSIGN_ALWAYS_INLINE unsigned comb_index(sunsign_limb *negative, const sunsign_
     unsigned shift = position % SUNSIGN_LIMB_BITS, index = 0;
     sunsign_limb window = bits[0] >> shift;
     *negative = sunsign_limb_mask(~window & 1u);
-    if ((teeth - 1) * spacing <= SUNSIGN_LIMB_BITS) { /* one limb holds the other teeth */
+    if ((teeth - 2) * spacing <= SUNSIGN_LIMB_BITS) { /* one limb holds all but the last tooth */
         window = (sunsign_limb)(window >> 1 | bits[1] << (SUNSIGN_LIMB_BITS - 1 - shift));
         SUNSIGN_UNROLLED
         for (unsigned tooth = 1; tooth < teeth; tooth++) {
-            index |= (unsigned)(window >> tooth * (spacing - 1)) & 1u << (tooth - 1);
+            index |= tooth * spacing <= SUNSIGN_LIMB_BITS
+                         ? (unsigned)(window >> tooth * (spacing - 1)) & 1u << (tooth - 1)
+                         : sunsign_limbs_bit(bits, shift + tooth * spacing) << (tooth - 1);
         }
     } else {
         for (unsigned tooth = teeth - 1; tooth > 0; tooth--) {

@@ -118,7 +118,7 @@ __extension__ typedef __int128 sunsign_swide;
 #elif defined(SUNSIGN_ARCH_M4) && !defined(SUNSIGN_DIRECT_READS)
 /* Additions are so cheap here that nine more cost less than scanning blocks twice as long. */
 #define SUNSIGN_COMB_TEETH 5
-#define SUNSIGN_COMB_BLOCKS 7
+#define SUNSIGN_COMB_BLOCKS 6
 #define SUNSIGN_COMB_TERMS 52
 #elif defined(__MSP430__)
 #define SUNSIGN_COMB_TEETH 6
