@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(sunsign VERSION 0.3.0 LANGUAGES C)
 
-set(SUNSIGN_PLAN_HEADER "${SUNSIGN_PLAN_HEADER}" CACHE STRING "A header from `sunsign plan`, which then picks the tables")
+set(SUNSIGN_PLAN_HEADER "${SUNSIGN_PLAN_HEADER}" CACHE STRING "A header from `sunsign plan`, which then picks the build options")
+option(SUNSIGN_NO_COUPONS "Leave out the code for coupons, for firmware that only signs cold" OFF)
 option(SUNSIGN_SMALL_TABLE "The small profile: least flash, with slower coupons and signatures" OFF)
 option(SUNSIGN_DIRECT_READS "Read the table by secret index; only for RAM with no cache" OFF)
 option(SUNSIGN_INSECURE "Also build the papers' unsafe constructions, as sunsign::insecure" OFF)

@@ -11,6 +11,7 @@ from sunsign.firmware import Firmware, Result, build
 from sunsign.firmware.compiler import FIRMWARE_DIR
 from sunsign.gateway import Gateway, Registry
 from sunsign.keys.p256 import P256PrivateKey
+from sunsign.plan.header import LEAST_FLASH
 from sunsign.provision import Device
 
 from bench.support.files import OUT, PROGRAMS, progress
@@ -61,10 +62,10 @@ def flash_bytes(core: str) -> dict[str, int]:
     """Of a frame for each reading, and of live readings with repair and commands."""
     commands = f"{authority_source(_KEY.public_key())}#define COMMANDS\n"
     cold = f".scheme = &sunsign_p256_cold, .cold = true, {_LIVE}"
-    header = OUT / "cold_plan.h"  # the one option of a planner's header that the library reads
-    if not header.exists():
+    header = OUT / "cold_plan.h"  # the part of a planner's header that the library reads
+    if not header.exists() or header.read_text() != LEAST_FLASH:
         OUT.mkdir(parents=True, exist_ok=True)
-        header.write_text("#define SUNSIGN_SMALL_TABLE 1\n")
+        header.write_text(LEAST_FLASH)
     programs = {
         "flash_each": link(core, "each"),
         "flash_live": _link(core, f"{_P256}, {_LIVE}", commands),

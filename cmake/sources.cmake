@@ -41,7 +41,7 @@ function(sunsign_library name)
   target_include_directories(${name}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/insecure)
-  foreach(option SUNSIGN_SMALL_TABLE SUNSIGN_DIRECT_READS)
+  foreach(option SUNSIGN_SMALL_TABLE SUNSIGN_NO_COUPONS SUNSIGN_DIRECT_READS)
     if(${option})
       target_compile_definitions(${name} PUBLIC ${option}=1)
     endif()

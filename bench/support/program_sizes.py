@@ -84,7 +84,7 @@ def measure(core: str) -> dict[str, Any]:
         name: linked_bytes(core, f"{_P256}, {fields}") - schemes["p256"]
         for name, fields in _PARTS.items()
     }
-    schemes["p256_cold_small"] = linked_bytes(core, _COLD, _SMALL)
+    schemes["p256_cold_small"] = linked_bytes(core, _COLD, _SMALL | {"SUNSIGN_NO_COUPONS": 1})
     slower = _signing_cycles(core, _SMALL) - _signing_cycles(core, None)
     return {"schemes": schemes, "parts": parts, "small_table_cycles": slower}
 

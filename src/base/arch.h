@@ -12,6 +12,13 @@
 #undef SUNSIGN_PLAN_OPTIONS_ONLY
 #endif
 
+/* For firmware that only signs cold. The compiler drops all that lies behind a test of this. */
+#ifdef SUNSIGN_NO_COUPONS
+#define SUNSIGN_COUPONS 0
+#else
+#define SUNSIGN_COUPONS 1
+#endif
+
 #if !defined(SUNSIGN_PORTABLE) && defined(__GNUC__)
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_BIG_ENDIAN)
 #ifdef __ARM_FEATURE_DSP

@@ -8,6 +8,7 @@
 static bool node_config_is_whole(const sunsign_node_config *config)
 {
     return config->scheme != NULL && config->key != NULL && config->counter_flash != NULL &&
+           (SUNSIGN_COUPONS || config->scheme->max_batch == 0) &&
            (config->batch <= config->scheme->max_batch || config->scheme->max_batch == 0) &&
            config->chip_id.len <= UINT8_MAX &&
            (config->chip_id.data != NULL || config->chip_id.len == 0);
@@ -20,6 +21,8 @@ static sunsign_status node_take_key(sunsign_node *node, const sunsign_node_confi
     sunsign_status status = config->scheme->ops->secret(&node->signer, (uint8_t *)secret);
     if (status == SUNSIGN_OK) {
         node->signer.secret_check = sunsign_checksum(secret, 8);
+    }
+    if (status == SUNSIGN_OK && sunsign_node_has_stock(node)) {
         sunsign_keys_of_chip(&node->chip_key, (uint8_t *)secret, config->scheme, config->chip_id);
     }
     sunsign_wipe(secret, sizeof secret);
@@ -98,7 +101,7 @@ sunsign_status sunsign_node_add_salt(sunsign_node *node, uint8_t salt[SUNSIGN_SA
 
 void sunsign_node_stop(sunsign_node *node)
 {
-    if (sunsign_node_check(node) == SUNSIGN_OK && node->batch > 0) {
+    if (sunsign_node_check(node) == SUNSIGN_OK && sunsign_node_has_stock(node)) {
         uint8_t *first = node->signer.scratch;
         sunsign_wipe(first, (size_t)((uint8_t *)(node->checks + node->ram_capacity) - first));
     }

@@ -38,7 +38,7 @@ size_t sunsign_node_memory_bytes(const sunsign_scheme *scheme, uint8_t batch, ui
 {
     uint32_t bytes = MEMORY_ALIGNMENT_SLACK + memory_aligned(scheme->scratch_bytes);
     size_t pool_bytes = pool_geometry != NULL ? sunsign_node_pool_bytes(scheme, pool_geometry) : 0;
-    if (scheme->max_batch > 0 && (ram_coupons > 0 || pool_bytes > 0)) {
+    if (SUNSIGN_COUPONS && scheme->max_batch > 0 && (ram_coupons > 0 || pool_bytes > 0)) {
         bytes +=
             memory_refill_bytes(scheme, batch > 0 ? batch : scheme->default_batch, pool_bytes) +
             ram_coupons * memory_slot_bytes(scheme);
@@ -77,7 +77,8 @@ sunsign_status sunsign_node_lay_out(sunsign_node *node, const sunsign_node_confi
     uint8_t *memory = (uint8_t *)config->memory + skip;
     size_t room = config->memory_len - (skip + scratch);
     node->signer.scratch = memory;
-    if (scheme->max_batch == 0 || (pool_bytes == 0 && room <= MEMORY_ALIGNMENT_SLACK)) {
+    if (!SUNSIGN_COUPONS || scheme->max_batch == 0 ||
+        (pool_bytes == 0 && room <= MEMORY_ALIGNMENT_SLACK)) {
         return SUNSIGN_OK; /* it signs only cold */
     }
     node->batch = memory_fit_batch(config, room, pool_bytes);

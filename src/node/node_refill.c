@@ -97,7 +97,7 @@ static sunsign_status refill_step(sunsign_node *node, const sunsign_refill_goal 
 sunsign_status sunsign_refill_run(sunsign_node *node, uint32_t *steps,
                                   const sunsign_refill_goal *goal)
 {
-    if (node->batch == 0) {
+    if (!sunsign_node_has_stock(node)) {
         return SUNSIGN_OK;
     }
     sunsign_stock_resume_batch(node);

@@ -95,9 +95,9 @@ static sunsign_status sign_spent(sunsign_node *node, uint8_t *signature, const s
 {
     uint32_t *tally = &node->counts.from_ram;
     sunsign_status status = SUNSIGN_ERR_MISS;
-    if (sign_find_in_ram(node)) {
+    if (SUNSIGN_COUPONS && sign_find_in_ram(node)) {
         status = sign_from_ram(node, signature, input);
-    } else if (node->pool_ops != NULL) {
+    } else if (SUNSIGN_COUPONS && node->pool_ops != NULL) {
         tally = &node->counts.from_flash;
         status =
             sign_staged(node, signature, input, node->pool_ops->fetch(node, node->reserved_index));

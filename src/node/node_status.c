@@ -2,7 +2,7 @@
 
 static sunsign_coupons_state status_of_coupons(const sunsign_node *node)
 {
-    if (node->batch == 0) {
+    if (!sunsign_node_has_stock(node)) {
         return SUNSIGN_COUPONS_NO_MEMORY;
     }
     if (!node->counter.has_salt) {

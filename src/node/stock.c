@@ -65,7 +65,7 @@ static size_t stock_work_bytes(const sunsign_node *node)
 
 void sunsign_stock_drop_batch(sunsign_node *node)
 {
-    if (node->batch_count > 0) {
+    if (SUNSIGN_COUPONS && node->batch_count > 0) {
         sunsign_wipe(node->work, stock_work_bytes(node));
         node->batch_count = 0;
     }
@@ -81,7 +81,7 @@ static uint32_t stock_work_checksum(const sunsign_node *node)
 
 void sunsign_stock_rest_batch(sunsign_node *node)
 {
-    if (node->batch_count > 0 && !node->resting) {
+    if (SUNSIGN_COUPONS && node->batch_count > 0 && !node->resting) {
         node->work_check = stock_work_checksum(node);
         node->resting = true;
     }
@@ -134,7 +134,7 @@ sunsign_status sunsign_stock_restore(sunsign_node *node, const sunsign_signer *s
 void sunsign_stock_reset(sunsign_node *node)
 {
     sunsign_stock_drop_batch(node);
-    while (node->ram_coupons > 0) {
+    while (SUNSIGN_COUPONS && node->ram_coupons > 0) {
         sunsign_ring_pop(node);
     }
     sunsign_wipe(&node->signer.nonce_key, sizeof node->signer.nonce_key);

@@ -16,6 +16,11 @@
 #include "sunsign/internal/pool.h"
 #include "sunsign/internal/scheme.h"
 
+static inline bool sunsign_node_has_stock(const sunsign_node *node)
+{
+    return SUNSIGN_COUPONS && node->batch != 0;
+}
+
 /* ---- node_pool.c ---- */
 
 /* What node->pool points to, in the node's memory. The pool's buffer follows it. */

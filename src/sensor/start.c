@@ -7,7 +7,8 @@
 
 static const char *start_find_fault(const sunsign_sensor_plan *plan, const sunsign_board *board)
 {
-    if (plan == NULL || plan->scheme == NULL) {
+    if (plan == NULL || plan->scheme == NULL ||
+        (!SUNSIGN_COUPONS && plan->scheme->max_batch != 0)) {
         return "plan.scheme";
     }
     if (board == NULL || board->flash == NULL || board->flash->read == NULL ||

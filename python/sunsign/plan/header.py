@@ -33,11 +33,14 @@ static const sunsign_sensor_plan sunsign_plan = {initializer};
 
 #endif
 """
-_SMALL_TABLES = """
-/* Flash is short. To have these small tables, build the library with this file's path as
- * SUNSIGN_PLAN_HEADER. */
+LEAST_FLASH = """
+/* Flash is short. To have the small tables and no code for coupons, build the library with this
+ * file's path as SUNSIGN_PLAN_HEADER. */
 #ifndef SUNSIGN_SMALL_TABLE
 #define SUNSIGN_SMALL_TABLE 1
+#endif
+#ifndef SUNSIGN_NO_COUPONS
+#define SUNSIGN_NO_COUPONS 1
 #endif
 
 """
@@ -87,7 +90,7 @@ def header_text(plan: SensorPlan, title: str, way: str, setup: Setup) -> str:
         macros["POOL_FLASH_BYTES"] = f"{plan.region_bytes['pool']}UL /* the board's pool_flash */"
     lines = [f"#define SUNSIGN_PLAN_{name} {value}" for name, value in macros.items()]
     return _TEMPLATE.format(
-        options=_SMALL_TABLES * plan.small_tables,
+        options=LEAST_FLASH * plan.small_tables,
         macros="\n".join([*lines, "", _ASSERT]),
         initializer=_initializer(plan.settings, ffi.typeof("sunsign_sensor_plan")),
     )

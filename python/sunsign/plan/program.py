@@ -52,7 +52,7 @@ def _with(scenario: Scenario, strategy: Strategy, scheme: str) -> Program:
 
 
 def signs_only_cold(scenario: Scenario, strategy: Strategy) -> bool:
-    """Whether the plan names `sunsign_p256_cold`, which links no code for coupons."""
+    """Whether the plan names `sunsign_p256_cold`, which makes no coupons."""
     return scenario.signing.scheme == "p256" and strategy.coupons == "none"
 
 
