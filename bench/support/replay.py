@@ -18,7 +18,7 @@ from sunsign.boards import Radio
 from sunsign.gateway import Gateway, Packet, Registry, Verdict
 from sunsign.gateway.live import repair
 from sunsign.gateway.live.holding import Link
-from sunsign.gateway.store import link_tables, named
+from sunsign.gateway.store import named, schema
 from sunsign.gateway.store.database import Database
 from sunsign.gateway.wire import times
 from sunsign.keys import public_key_from_bytes
@@ -79,7 +79,7 @@ class _Server:
     def hand_over(self) -> list[Verdict]:
         verdicts, self.queue = self._gateway.process(self.queue), []
         with self._database.read() as connection:
-            if state := connection.scalar(sa.select(link_tables.links.c.state)):
+            if state := connection.scalar(sa.select(schema.links.c.state)):
                 self._link = Link(**named.loads(state))
         return verdicts
 

@@ -16,7 +16,7 @@ from sunsign.broadcast import files
 from sunsign.broadcast.export import load_authority_public
 from sunsign.broadcast.packets import Message, day_of
 from sunsign.cli import main
-from sunsign.gateway.fleet.downlink import Pacer, default_per_minute
+from sunsign.gateway.ingest.downlink import Pacer, default_per_minute
 from sunsign.keys import generate_key, public_key_from_bytes
 from sunsign.native import lib
 from sunsign.sensor import Sensor

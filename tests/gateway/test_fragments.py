@@ -5,8 +5,7 @@ import random
 import pytest
 from sensors import Sensor
 from sunsign import radio
-from sunsign.gateway import Gateway, Packet
-from sunsign.gateway.ingest import verifier
+from sunsign.gateway import Gateway, Packet, verifier
 from sunsign.gateway.wire import fragments
 
 EUI = "70b3d57ed0000001"

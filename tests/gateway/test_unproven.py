@@ -12,7 +12,6 @@ from sensors import uplink
 from sunsign.errors import InputError
 from sunsign.gateway import Gateway, Packet, Status
 from sunsign.gateway.fleet.metrics import fleet_text
-from sunsign.gateway.ingest.verifier import Node
 from sunsign.gateway.store.database import Database
 from sunsign.gateway.values import journal
 from sunsign.gateway.values.messages import Topics
@@ -88,8 +87,8 @@ def test_the_share_proven_and_the_rate(database, registry, sensor, monkeypatch):
         return info.live_proven, info.live_unproven, info.live_provisional, info.live_dropped
 
     monkeypatch.setattr(journal, "READINGS_A_DAY", 9)
-    node, packet = Node(sensor.id, EUI, 1, None, "active"), Packet(b"", EUI, times.iso(time.time()))
-    assert note(lambda j: [j.arrived(node, n, n, b"a", packet) for n in range(11)]) == (0, 0, 9, 2)
+    node, packet = (sensor.id, None), Packet(b"", EUI, times.iso(time.time()))
+    assert note(lambda j: [j.arrived(*node, n, n, b"a", packet) for n in range(11)]) == (0, 0, 9, 2)
     assert note(lambda j: j.given_up(sensor.id, range(6))) == (0, 6, 3, 2)
     assert note(lambda j: j.signed(sensor.id, 5, [0, 1, 6])) == (3, 4, 2, 2)
     conflict = Notice(Status.COUNTER_CONFLICT, "", sensor.id, counter=6)

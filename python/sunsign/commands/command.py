@@ -188,7 +188,7 @@ def _recipients(db: str | None, wanted: list[str], everyone: bool) -> dict[bytes
 
 def _topics(broker: "Broker", senders: dict[bytes, str | None]) -> dict[str, list[bytes]]:
     """Each topic, and the nodes that it reaches."""
-    from sunsign.gateway.fleet import downlink
+    from sunsign.gateway.ingest import downlink
 
     broker.check_topic()
     if not senders and downlink.names_a_node(broker.topic):
@@ -209,7 +209,7 @@ def _publish(
     per_minute: float | None,
 ) -> None:
     from sunsign.broadcast.pieces import cut, packet_id
-    from sunsign.gateway.fleet import downlink
+    from sunsign.gateway.ingest import downlink
 
     def taken(group: list[str]) -> None:
         nodes = [node for topic in group for node in left.pop(topic)]

@@ -256,7 +256,7 @@ def challenge(
     with open_registry(db) as registry:
         packet = registry.challenge(node_id(node), ttl_s=ttl_minutes * 60)
     if mqtt:
-        from sunsign.gateway.fleet import downlink
+        from sunsign.gateway.ingest import downlink
 
         broker = broker_at(mqtt, ca_file, cert_file, key_file)
         downlink.send(broker, [broker.topic], [packet], port)

@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sunsign.gateway.ingest.verifier import Verified
 from sunsign.gateway.store import bulk, schema
+from sunsign.gateway.verifier import Verified
 from sunsign.gateway.wire import frames, times
 
 KEPT_TIMES = 32
@@ -36,14 +36,6 @@ def lock(connection: sa.Connection, node_ids: set[bytes]) -> None:
     """Wait until no other gateway is committing for these nodes. SQLite has one writer anyway."""
     if node_ids and connection.dialect.name != "sqlite":
         connection.execute(_LOCK_NODES, {"ids": list(node_ids)})
-
-
-def names(connection: sa.Connection, node_ids: Iterable[bytes]) -> dict[bytes, str]:
-    """The network server's name for each of these nodes that has one."""
-    if connection.scalar(sa.select(schema.names.c.node).limit(1)) is None:
-        return {}
-    rows = bulk.matching(connection, [schema.names.c.node], ((each.hex(),) for each in node_ids))
-    return {bytes.fromhex(node): name for node, name in rows}
 
 
 def unpack(packed: bytes) -> tuple[int, ...]:

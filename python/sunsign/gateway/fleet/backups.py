@@ -11,8 +11,7 @@ import sqlalchemy as sa
 from sunsign.errors import InputError
 from sunsign.gateway.fleet import key_list
 from sunsign.gateway.fleet.key_list import Listed
-from sunsign.gateway.ingest import ledger
-from sunsign.gateway.store import bulk, files, location, schema
+from sunsign.gateway.store import bulk, files, location, lookup, schema
 from sunsign.gateway.store.database import Database
 from sunsign.gateway.store.location import Location
 from sunsign.gateway.wire import times
@@ -47,7 +46,7 @@ def _copy(source: Database, where: Location, listing: Sequence[Listed]) -> None:
         if listing:
             key_list.catch_up(writer, listing)
         if not target.is_file:
-            last = max(each or 0 for each in writer.execute(ledger.LAST_SEQ).one())
+            last = max(each or 0 for each in writer.execute(lookup.LAST_SEQ).one())
             writer.execute(sa.select(sa.func.setval(schema.frame_numbers.name, last + 1, False)))
             writer.exec_driver_sql(f"ANALYZE {', '.join(schema.metadata.tables)}")
 

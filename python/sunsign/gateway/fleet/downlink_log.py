@@ -9,12 +9,11 @@ import sqlalchemy as sa
 
 from sunsign.broadcast import pieces
 from sunsign.errors import InputError
-from sunsign.gateway.fleet import roster
-from sunsign.gateway.ingest.verifier import Verified
-from sunsign.gateway.store import bulk
+from sunsign.gateway.store import bulk, lookup
 from sunsign.gateway.store.database import Database
 from sunsign.gateway.store.location import Location
 from sunsign.gateway.store.schema import commands, deliveries, nodes
+from sunsign.gateway.verifier import Verified
 from sunsign.gateway.wire import frames
 
 UNSENT = "unsent"  # the broker is not known to have taken it
@@ -67,7 +66,7 @@ class CommandLog:
         """The senders of these nodes or, given None, of all that have not been replaced."""
         with self._database.read() as connection:
             if node_ids is not None:
-                return {each: roster.find_node(connection, each).sender for each in node_ids}
+                return {each: lookup.find_node(connection, each).sender for each in node_ids}
             query = sa.select(nodes.c.id, nodes.c.sender).where(nodes.c.replaced_by.is_(None))
             return {row.id: row.sender for row in connection.execute(query.order_by(nodes.c.id))}
 

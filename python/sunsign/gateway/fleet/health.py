@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from sunsign.gateway.fleet import activity, roster
-from sunsign.gateway.ingest.directory import KEY_STATE
-from sunsign.gateway.store import bulk, schema
+from sunsign.gateway.fleet import activity
+from sunsign.gateway.store import bulk, lookup, schema
+from sunsign.gateway.store.lookup import KEY_STATE
 from sunsign.gateway.store.schema import keys, live_days, nodes, refusals, spans
 from sunsign.gateway.values.journal import DAY_S, READINGS_A_DAY
 from sunsign.gateway.wire import frames, times
@@ -208,9 +208,9 @@ def read(connection: sa.Connection, node_id: bytes | None, now: float) -> list[N
         *(seen.last_proven, seen.arrivals, seen.signed_times, seen.health, seen.health_time),
     ).where(nodes.c.key == keys.c.key, seen.node == nodes.c.id)
     if node_id is not None:
-        query = query.where(nodes.c.id == roster.find_node(connection, node_id).id)
+        query = query.where(nodes.c.id == lookup.find_node(connection, node_id).id)
     rows = connection.execute(query.order_by(nodes.c.id)).all()
-    names = activity.names(connection, (row[0] for row in rows))
+    names = lookup.names(connection, (row[0] for row in rows))
     live = _read_live(connection, node_id, now)
     causes = _likely_causes(connection, live)
     found = []

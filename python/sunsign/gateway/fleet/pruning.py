@@ -6,7 +6,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from sunsign.errors import InputError
-from sunsign.gateway.ingest import ledger
 from sunsign.gateway.proof import bundle
 from sunsign.gateway.store import bulk, schema
 from sunsign.gateway.store.database import Database
@@ -63,7 +62,7 @@ def prune(database: Database, before: float, dry_run: bool, proof: Path | None) 
     total = 0
     for page in records.pages(database, query, 0, chosen):
         digests: dict[int, bulk.Values] = {
-            seq: (key, counter, ledger.content_digest(frame)) for seq, key, counter, frame in page
+            seq: (key, counter, frames.content_digest(frame)) for seq, key, counter, frame in page
         }
         total += _delete(database, digests, terms)
     return total

@@ -10,11 +10,10 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from sunsign.errors import InputError
-from sunsign.gateway.fleet import health, history, key_list, pruning, roster
+from sunsign.gateway.fleet import challenges, health, key_list, pruning, roster
 from sunsign.gateway.fleet.enrolment import Enrolment, check_live_port
-from sunsign.gateway.ingest import challenges
-from sunsign.gateway.proof import bundle
-from sunsign.gateway.store import keyring, schema
+from sunsign.gateway.proof import bundle, history
+from sunsign.gateway.store import keyring, lookup, schema
 from sunsign.gateway.store.database import Database
 from sunsign.gateway.store.location import Location
 from sunsign.gateway.values import codecs, records, unproven
@@ -95,7 +94,7 @@ class Registry:
             else:
                 key = schema.keys.c
                 in_grace = sa.select(key.key).where(key.node == node, key.until > time.time())
-                stopped = [roster.find_node(connection, node).key, *connection.scalars(in_grace)]
+                stopped = [lookup.find_node(connection, node).key, *connection.scalars(in_grace)]
             return sum(keyring.stop(connection, each, Status.REVOKED.value) for each in stopped) > 0
 
     def keys(self, node_id: bytes | None = None) -> list[dict[str, Any]]:
@@ -103,7 +102,7 @@ class Registry:
         with self._database.read() as connection:
             if node_id is None:
                 return history.read(connection, sa.true())
-            roster.find_node(connection, node_id)
+            lookup.find_node(connection, node_id)
             return history.read(connection, schema.keys.c.node == node_id)
 
     def revoke_listed(self, path: Path | str) -> int:
@@ -137,7 +136,7 @@ class Registry:
         """A fresh challenge to send to a node. One answer is accepted, within `ttl_s` seconds."""
         _check_duration("time to live", ttl_s)
         with self._database.write() as connection:
-            node = roster.find_node(connection, node_id)
+            node = lookup.find_node(connection, node_id)
             return challenges.issue(connection, node, time.time(), ttl_s)
 
     def codec(

@@ -9,8 +9,7 @@ import sqlalchemy as sa
 from sunsign.errors import InputError
 from sunsign.gateway.fleet import activity
 from sunsign.gateway.fleet.enrolment import Enrolment
-from sunsign.gateway.store import bulk, keyring
-from sunsign.gateway.store.database import Row
+from sunsign.gateway.store import bulk, keyring, lookup
 from sunsign.gateway.store.keyring import ACTIVE
 from sunsign.gateway.store.schema import keys, nodes
 from sunsign.gateway.wire.uplinks import sender_name
@@ -21,14 +20,6 @@ class StoredKey(NamedTuple):
     key: int
     state: str
     node: bytes | None
-
-
-def find_node(connection: sa.Connection, node_id: bytes) -> Row:
-    """A node's row, or an InputError."""
-    node = connection.execute(nodes.select().where(nodes.c.id == node_id)).first()
-    if node is None:
-        raise InputError(f"no node is enrolled with the id {node_id.hex()}")
-    return node
 
 
 def fingerprint(public_key: PublicKey) -> bytes:
@@ -153,7 +144,7 @@ def _serve(connection: sa.Connection, public_key: PublicKey, node_id: bytes, rev
 
 
 def set_live_port(connection: sa.Connection, node_id: bytes, port: int) -> None:
-    find_node(connection, node_id)
+    lookup.find_node(connection, node_id)
     _change(connection, node_id, keyring.next_revision(connection), live_port=port)
 
 
@@ -161,7 +152,7 @@ def rotate(
     connection: sa.Connection, node_id: bytes, public_key: PublicKey, grace_s: float
 ) -> None:
     """See `Registry.rotate`."""
-    node, revision = find_node(connection, node_id), keyring.next_revision(connection)
+    node, revision = lookup.find_node(connection, node_id), keyring.next_revision(connection)
     key = _serve(connection, public_key, node_id, revision)
     if key != node.key:
         keyring.retire(connection, node.key, node_id, node.sender)
@@ -171,7 +162,7 @@ def rotate(
 
 def replace(connection: sa.Connection, node_id: bytes, new: Enrolment, grace_s: float) -> None:
     """Put a new device in a node's place, under that id or under its own."""
-    old, revision = find_node(connection, node_id), keyring.next_revision(connection)
+    old, revision = lookup.find_node(connection, node_id), keyring.next_revision(connection)
     enrolled = connection.scalar(sa.select(nodes.c.sender).where(nodes.c.id == new.id))
     sender = new.sender or enrolled or old.sender
     if new.id == node_id:

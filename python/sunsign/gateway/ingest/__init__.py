@@ -1,1 +1,1 @@
-"""The running gateway: from a source of uplinks, through verification, to a commit."""
+"""The running gateway, from a source of uplinks to a commit, and its broker in both directions."""

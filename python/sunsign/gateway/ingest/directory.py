@@ -6,19 +6,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sunsign.gateway.ingest.verifier import Node, Verifier
 from sunsign.gateway.store.database import Database
-from sunsign.gateway.store.schema import codecs, keys, meta, nodes
+from sunsign.gateway.store.lookup import KEY_STATE
+from sunsign.gateway.store.schema import keys, nodes
+from sunsign.gateway.values.codecs import NODE_CODEC, load_codec
 from sunsign.gateway.values.decoder import Codec
+from sunsign.gateway.verifier import Node, Verifier
 from sunsign.gateway.wire.cose import VerifyingKey
-from sunsign.gateway.wire.status import Status
 from sunsign.gateway.wire.uplinks import Ports
 
-NODE_CODEC = sa.func.coalesce(nodes.c.codec, sa.select(meta.c.codec).scalar_subquery())
-KEY_STATE = sa.case(
-    ((keys.c.state == "active") & (keys.c.node != nodes.c.id), Status.SHARED_KEY.value),
-    else_=keys.c.state,
-)
 _POINT = sa.case((keys.c.scheme == "p256", keys.c.public_key))
 _KEY: list[Any] = [keys.c.key, _POINT, KEY_STATE, keys.c.until]
 _CHANGED = nodes.c.revision > sa.bindparam("after")
@@ -36,11 +32,6 @@ _RETIRED = (
     .where(_CHANGED, keys.c.node == nodes.c.id, keys.c.key != nodes.c.key)
     .order_by(keys.c.retired)
 )
-
-
-def load_codec(connection: sa.Connection, number: int) -> Codec:
-    query = sa.select(codecs.c.source, codecs.c.port).where(codecs.c.codec == number)
-    return Codec(*connection.execute(query).one())
 
 
 class Directory:

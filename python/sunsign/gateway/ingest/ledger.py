@@ -1,16 +1,15 @@
 """Stores verified frames: the check for a repeated r, then the check for replay."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 import sqlalchemy as sa
 
-from sunsign.gateway.ingest import challenges
-from sunsign.gateway.ingest.verifier import Verified
-from sunsign.gateway.store import bulk, keyring, schema
-from sunsign.gateway.store.link_tables import nonces
+from sunsign.gateway.fleet import challenges
+from sunsign.gateway.store import bulk, keyring, lookup, schema
+from sunsign.gateway.store.schema import nonces
+from sunsign.gateway.verifier import Verified
 from sunsign.gateway.wire import frames
 from sunsign.gateway.wire.status import Notice, Status
 
@@ -20,17 +19,7 @@ _DETAILS = {
     Status.KEY_EXPOSED: "the key signed two messages with one nonce, so anyone can compute it",
     Status.STALE_CHALLENGE: "the challenge is unknown, expired or answered already",
 }
-LAST_SEQ = sa.select(
-    schema.meta.c.pruned_seq, sa.select(sa.func.max(schema.frames.c.seq)).scalar_subquery()
-)
 _NEXT_SEQS = sa.text(f"SELECT nextval('{schema.frame_numbers.name}') FROM generate_series(1, :n)")
-
-
-def content_digest(standard: bytes) -> int:
-    """64 bits that are equal for two frames of one kind and payload, however they are signed."""
-    frame = frames.parse(standard)
-    digest = hashlib.sha256(bytes([frame.kind]) + frame.payload).digest()
-    return int.from_bytes(digest[:8], signed=True)
 
 
 def record(
@@ -42,7 +31,7 @@ def record(
     """
     if not verified:
         return []
-    pruned_seq, last_seq = connection.execute(LAST_SEQ).one()
+    pruned_seq, last_seq = connection.execute(lookup.LAST_SEQ).one()
     seqs: Iterable[int]
     if connection.dialect.name == "sqlite":
         seqs = count(max(pruned_seq, last_seq or 0) + 1)
@@ -94,8 +83,10 @@ class _History:
             self._exposed.add(item.key)
             keyring.stop(self._connection, item.key, status.value)
         elif seen:
-            seen[:] = (each if isinstance(each, int) else content_digest(each) for each in seen)
-            if content_digest(item.frame) in seen:
+            seen[:] = (
+                each if isinstance(each, int) else frames.content_digest(each) for each in seen
+            )
+            if frames.content_digest(item.frame) in seen:
                 return Status.DUPLICATE
             status = Status.COUNTER_CONFLICT
         elif item.kind == frames.RESPONSE:

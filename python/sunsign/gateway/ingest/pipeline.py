@@ -14,12 +14,12 @@ from sunsign.gateway.ingest import ledger, sharing
 from sunsign.gateway.ingest.directory import Directory
 from sunsign.gateway.ingest.reassembly import Reassembly
 from sunsign.gateway.ingest.sources import Batch
-from sunsign.gateway.ingest.verifier import Checked, Verified, is_fragment
 from sunsign.gateway.live import expiry, holding
 from sunsign.gateway.live import verdicts as live
-from sunsign.gateway.store import schema, waiting
+from sunsign.gateway.store import lookup, schema, waiting
 from sunsign.gateway.store.database import Database, Deadlock
 from sunsign.gateway.values.journal import Journal
+from sunsign.gateway.verifier import Checked, Verified, is_fragment
 from sunsign.gateway.wire.status import Notice, Status
 from sunsign.gateway.wire.uplinks import Input, Packet
 
@@ -195,7 +195,7 @@ def _render(
     """A line for each input, and then those that belong to none."""
     results = [*checked, *later]
     ids = (item.node_id for item in results if isinstance(item, Verified | Notice))
-    names = activity.names(connection, ids)
+    names = lookup.names(connection, ids)
     outcome, next_verdict = Outcome([], [], []), iter(verdicts).__next__
     for position, item in enumerate(results):
         if isinstance(item, Verified):

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from sunsign.gateway.ingest.verifier import Checked, Verifier
 from sunsign.gateway.store import named, waiting
+from sunsign.gateway.verifier import Checked, Verifier
 from sunsign.gateway.wire import fragments
 from sunsign.gateway.wire.fragments import Partial
 from sunsign.gateway.wire.status import Notice, Refused, Status

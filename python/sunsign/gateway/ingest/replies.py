@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sunsign.errors import InputError
-from sunsign.gateway.fleet import downlink
+from sunsign.gateway.ingest import downlink
 from sunsign.gateway.ingest.mqtt import Broker, Publisher, Subscriber
 from sunsign.gateway.ingest.pipeline import Request
 

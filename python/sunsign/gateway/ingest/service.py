@@ -18,11 +18,11 @@ from sunsign.gateway.ingest.directory import Directory
 from sunsign.gateway.ingest.pipeline import Line, Outbox, Request, encode
 from sunsign.gateway.ingest.sharing import Share
 from sunsign.gateway.ingest.sources import BATCH_INPUTS, Batch, Source
-from sunsign.gateway.ingest.verifier import Checked
 from sunsign.gateway.ingest.workers import Workers
 from sunsign.gateway.live import repair
 from sunsign.gateway.store.database import Database, DatabaseError, UnfitData
 from sunsign.gateway.store.location import Location
+from sunsign.gateway.verifier import Checked
 from sunsign.gateway.wire.status import Notice, Status
 from sunsign.gateway.wire.uplinks import Input, Packet, Ports
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from sunsign.gateway.ingest.verifier import Checked, Node, Verifier
+from sunsign.gateway.verifier import Checked, Node, Verifier
 from sunsign.gateway.wire.uplinks import Input, Ports
 
 

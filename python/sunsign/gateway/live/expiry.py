@@ -9,7 +9,7 @@ from sunsign.gateway.live.holding import KEEP_S
 from sunsign.gateway.live.window import State
 from sunsign.gateway.store import bulk, schema, waiting
 from sunsign.gateway.store.database import Row
-from sunsign.gateway.store.link_tables import provisional
+from sunsign.gateway.store.schema import provisional
 from sunsign.gateway.values.journal import Journal
 from sunsign.gateway.wire import times
 from sunsign.gateway.wire.live_packets import Header

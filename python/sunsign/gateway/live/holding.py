@@ -11,7 +11,7 @@ from sunsign.gateway.live.laps import Laps
 from sunsign.gateway.live.window import Held, State, Window
 from sunsign.gateway.store import bulk, named, schema, waiting
 from sunsign.gateway.store.database import Row
-from sunsign.gateway.store.link_tables import links, provisional
+from sunsign.gateway.store.schema import links, provisional
 from sunsign.gateway.wire.budget import Budget
 from sunsign.gateway.wire.live_packets import NUMBERS, SHORT, Header
 

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from sunsign.gateway.ingest.verifier import Checked, Node, Verified, Verifier
 from sunsign.gateway.live import lineup, repair
 from sunsign.gateway.live.holding import Holding, Link, Store
 from sunsign.gateway.live.matching import ON_TIME_S, Match
 from sunsign.gateway.live.window import Held, State, Window
 from sunsign.gateway.values.journal import Journal
+from sunsign.gateway.verifier import Checked, Node, Verified, Verifier
 from sunsign.gateway.wire import live_packets
 from sunsign.gateway.wire.live_packets import FIXED, LONG, NUMBERS, SHORT, Seal, ahead
 from sunsign.gateway.wire.status import Notice, Refused, Status
@@ -140,7 +140,8 @@ class Windows:
         self._hold(holding, reading, state)
         if state == State.PROVEN:
             return line(Status.DUPLICATE, _SEEN)
-        extra |= self._journal.arrived(node, reading.serial, reading.number, reading.data, packet)
+        content = reading.serial, reading.number, reading.data
+        extra |= self._journal.arrived(node.id, node.codec, *content, packet)
         if state == State.REPORTED:
             self._journal.given_up(node.id, [reading.serial])
             return line(Status.ALTERED, _ALTERED)

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from sunsign.errors import InputError
-from sunsign.gateway.fleet import history
+from sunsign.gateway.proof import history
 from sunsign.gateway.proof.audit import FORMAT, VERSION
 from sunsign.gateway.store import files, schema
 from sunsign.gateway.store.database import Database

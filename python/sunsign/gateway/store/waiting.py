@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from sunsign.gateway.store import bulk
-from sunsign.gateway.store.link_tables import waiting as _table
+from sunsign.gateway.store.schema import waiting as _table
 
 SENDER_BYTES = 256 << 10
 NAMELESS_BYTES = 1 << 20  # for all packets that come with no sender

@@ -10,15 +10,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from sunsign.errors import InputError
-from sunsign.gateway.fleet import roster
-from sunsign.gateway.ingest.directory import NODE_CODEC, load_codec
-from sunsign.gateway.store import keyring, schema
+from sunsign.gateway.store import keyring, lookup, schema
 from sunsign.gateway.store.database import Database
 from sunsign.gateway.store.schema import codecs, meta, nodes
 from sunsign.gateway.values import records, unproven
 from sunsign.gateway.values.decoder import MAX_SOURCE_BYTES, Codec, Decoder
 from sunsign.gateway.wire import frames, times
 
+NODE_CODEC = sa.func.coalesce(nodes.c.codec, sa.select(meta.c.codec).scalar_subquery())
 _frame, _reading = schema.frames.c, schema.readings.c
 _KEPT_ERRORS = 100
 MAX_VARIABLES_CHARS = 1 << 16
@@ -33,6 +32,11 @@ class Decoded:
     failed: int = 0
     errors: Counter[str] = field(default_factory=Counter)  # the first hundred kinds
     without_variables: int = 0  # nodes that have none, though their decoder mentions them
+
+
+def load_codec(connection: sa.Connection, number: int) -> Codec:
+    query = sa.select(codecs.c.source, codecs.c.port).where(codecs.c.codec == number)
+    return Codec(*connection.execute(query).one())
 
 
 def register(connection: sa.Connection, codec: Codec | None, node_ids: Sequence[bytes]) -> None:
@@ -50,7 +54,7 @@ def register(connection: sa.Connection, codec: Codec | None, node_ids: Sequence[
         )
     change = nodes.update().values(revision=keyring.next_revision(connection))
     for node_id in node_ids:
-        roster.find_node(connection, node_id)
+        lookup.find_node(connection, node_id)
         connection.execute(change.where(nodes.c.id == node_id).values(codec=number))
     if not node_ids:
         connection.execute(meta.update().values(codec=number))
@@ -67,7 +71,7 @@ def set_variables(
         raise InputError("a decoder's variables are text, as in ChirpStack")
     change = nodes.update().values(revision=keyring.next_revision(connection))
     for node_id in node_ids:
-        merged = json.loads(roster.find_node(connection, node_id).variables or "{}") | dict(changes)
+        merged = json.loads(lookup.find_node(connection, node_id).variables or "{}") | dict(changes)
         text = json.dumps({name: value for name, value in merged.items() if value})
         if len(text) > MAX_VARIABLES_CHARS:
             raise InputError(f"a node's variables have at most {MAX_VARIABLES_CHARS} characters")

@@ -5,19 +5,16 @@ import logging
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
 from sunsign.gateway.store import bulk
 from sunsign.gateway.store.schema import live_days, unproven
-from sunsign.gateway.values.decoder import Decoder
+from sunsign.gateway.values.decoder import Codec, Decoder
 from sunsign.gateway.wire import times
 from sunsign.gateway.wire.status import Notice, Status
 from sunsign.gateway.wire.uplinks import Packet
-
-if TYPE_CHECKING:
-    from sunsign.gateway.ingest.verifier import Node
 
 READINGS_A_DAY = 100_000  # kept for each node; anyone who can send as the node can send these
 KEPT_DAYS = 14  # of totals
@@ -41,17 +38,23 @@ class Journal:
         self._counters: dict[_Key, int | None] = {}  # of the frame that holds it; None if given up
 
     def arrived(
-        self, node: "Node", serial: int, number: int, data: bytes, packet: Packet
+        self,
+        node_id: bytes,
+        codec: Codec | None,
+        serial: int,
+        number: int,
+        data: bytes,
+        packet: Packet,
     ) -> dict[str, Any]:
         """Keep and decode a new reading. Returns what its line of output gains."""
         received = packet.time
         at, reading, fields, error = int(received or time.time()), data.hex(), None, None
-        if node.codec:
-            fields, error = Decoder(node.codec, node.id).decode(reading, packet.port, at)
+        if codec:
+            fields, error = Decoder(codec, node_id).decode(reading, packet.port, at)
         moment = times.iso(at), "received" if received else "stored"
         columns = *moment, reading, fields, error, number, packet.port, packet.sender or None
-        self._new[node.id.hex(), serial] = at // DAY_S, columns
-        self.heard.append((node.id, received, packet.name))
+        self._new[node_id.hex(), serial] = at // DAY_S, columns
+        self.heard.append((node_id, received, packet.name))
         return {
             "iso_time": moment[0],
             "decoded": fields and json.loads(fields),

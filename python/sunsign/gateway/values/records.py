@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, Self
 import sqlalchemy as sa
 
 from sunsign.errors import InputError
-from sunsign.gateway.fleet import activity, roster
-from sunsign.gateway.store import schema
+from sunsign.gateway.store import lookup, schema
 from sunsign.gateway.store.database import Database, Row
 from sunsign.gateway.wire import frames, times
 from sunsign.gateway.wire.status import Status
@@ -123,7 +122,7 @@ def _wanted(kind: str | None, status: str | None) -> list[Any]:
 
 def frames_of(connection: sa.Connection, node_id: bytes) -> set[int]:
     """The `seq` of every frame under a node's keys, from the index on counters."""
-    roster.find_node(connection, node_id)
+    lookup.find_node(connection, node_id)
     keys = sa.union(
         sa.select(schema.keys.c.key).where(schema.keys.c.node == node_id),
         sa.select(schema.spans.c.key).where(schema.spans.c.node == node_id),
@@ -193,7 +192,7 @@ def _records(database: Database, found: Iterable[Sequence[Row]]) -> Iterator[Rec
     for rows in found:
         with database.read() as connection:
             values = _values(connection, [row.seq for row in rows])
-            names = activity.names(connection, {row.node for row in rows})
+            names = lookup.names(connection, {row.node for row in rows})
             new = schema.keys.c.key.in_({row.key for row in rows} - keys.keys())
             for key in connection.execute(schema.keys.select().where(new)):
                 keys[key.key] = key.scheme, key.public_key, key_state(key)

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from sunsign.gateway.fleet import roster
-from sunsign.gateway.store import schema
+from sunsign.gateway.store import lookup, schema
 from sunsign.gateway.store.database import Database, Row
 from sunsign.gateway.values import records
 from sunsign.gateway.values.records import Value
@@ -61,7 +60,7 @@ def export(
     terms += [_column.status == str(status)] if status else []
     if node_id is not None:
         with database.read() as connection:
-            terms.append(_column.node == roster.find_node(connection, node_id).id.hex())
+            terms.append(_column.node == lookup.find_node(connection, node_id).id.hex())
     query = sa.select(
         *(_column.node, _column.serial, _column.status, schema.names.c.name, _column.number),
         *(_column.reading, _column.sender, _column.time, _column.time_source),

@@ -1,5 +1,6 @@
 """sunsign's use of COSE: kinds of frame, payloads and compact frames (radio-formats.md)."""
 
+import hashlib
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -103,6 +104,13 @@ def parse_general(frame: bytes) -> Frame:
 def parse(frame: bytes) -> Frame:
     """Read a COSE frame in any valid encoding, or raise `Refused`."""
     return _parse_usual(frame) or parse_general(frame)
+
+
+def content_digest(standard: bytes) -> int:
+    """64 bits that are equal for two frames of one kind and payload, however they are signed."""
+    frame = parse(standard)
+    digest = hashlib.sha256(bytes([frame.kind]) + frame.payload).digest()
+    return int.from_bytes(digest[:8], signed=True)
 
 
 def is_compact(packet: bytes) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sunsign.gateway.fleet import activity
+from sunsign.gateway.store import lookup
 from sunsign.gateway.store.schema import key_events, keys, nodes
 from sunsign.gateway.values import records
 from sunsign.gateway.wire import times
@@ -26,7 +26,7 @@ def read(connection: sa.Connection, among: sa.ColumnElement[bool]) -> list[dict[
         when, node = event.time and times.iso(event.time), event.node and event.node.hex()
         events[event.key].append({"event": event.event, "id": node, "time": when})
     found = connection.execute(_KEYS.where(among)).all()
-    names = activity.names(connection, (key.node for key in found if key.node))
+    names = lookup.names(connection, (key.node for key in found if key.node))
     return [
         {
             "fingerprint": key.fingerprint.hex(),
