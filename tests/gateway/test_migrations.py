@@ -1,6 +1,7 @@
 """Databases of earlier releases, dumped by their own code, on both engines."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -103,6 +104,9 @@ def test_the_gateway_carries_on(old):
 def test_a_migrated_schema_is_a_new_one_and_a_later_one_is_refused(old):
     with closing(Database(old, create=False)) as database, database.write() as connection:
         differences = compare_metadata(MigrationContext.configure(connection), schema.metadata)
+        for table in schema.metadata.sorted_tables:  # rows are read by position
+            columns = sa.inspect(connection).get_columns(table.name)
+            assert [column["name"] for column in columns] == table.columns.keys()
         connection.execute(sa.text("UPDATE sunsign_meta SET version = 99"))
     only_on_postgresql = [] if "://" in old else ["sunsign_readings_node"]
     assert [difference[1].name for difference in differences] == only_on_postgresql
@@ -138,6 +142,7 @@ def test_a_migration_that_fails_changes_nothing(old, monkeypatch):
 
 
 def test_no_migration_imports_todays_modules(db):
-    scripts = [path.read_text() for path in Path(v2_readings.__file__).parent.glob("v*.py")]
-    assert len(scripts) == schema.VERSION - 1
-    assert not [text for text in scripts if "from sunsign" in text or "import sunsign" in text]
+    folder = Path(v2_readings.__file__).parent
+    assert len(list(folder.glob("v*.py"))) == schema.VERSION - 1
+    for path in folder.glob("*.py"):
+        assert not re.search(r"(from|import) sunsign|from \.\.", path.read_text()), path

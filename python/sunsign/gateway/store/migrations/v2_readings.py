@@ -12,149 +12,61 @@ from typing import Any
 import cbor2
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy import BigInteger, Double, Integer, LargeBinary, Text
-from sqlalchemy.dialects.postgresql import JSONB
 
-revision = "2"
+from .sql import insert, run, script
+
 _log = logging.getLogger("sunsign.gateway")
-_RowId = BigInteger().with_variant(Integer, "sqlite")
 _PAGE_ROWS = 50_000
-
-
-def _key(name: str, kind: Any) -> sa.Column[Any]:
-    return sa.Column(name, kind, primary_key=True, autoincrement=False)
-
-
-def _needed(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
-    return sa.Column(name, kind, nullable=False, **options)
-
-
-def _run(statement: str, **values: Any) -> Any:
-    return op.get_bind().execute(sa.text(statement), values)
-
-
-def _insert(table: sa.Table, rows: list[Any]) -> None:
-    bind, names = op.get_bind(), table.columns.keys()
-    marks = ", ".join(["?" if bind.dialect.name == "sqlite" else "%s"] * len(names))
-    if rows:
-        bind.exec_driver_sql(
-            f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({marks})", rows
-        )
-
-
-def _add_columns(table: str, **kinds: Any) -> None:
-    for name, kind in kinds.items():
-        op.add_column(table, sa.Column(name, kind))
-
-
-def _create_tables() -> dict[str, sa.Table]:
-    def table(name: str, *columns: sa.Column[Any], **options: Any) -> None:
-        tables[name] = op.create_table(f"sunsign_{name}", *columns, **options)
-
-    tables: dict[str, sa.Table] = {}
-    table(
-        "key_events",
-        _key("number", _RowId),
-        _needed("key", BigInteger, index=True),
-        _needed("event", Text),
-        sa.Column("node", LargeBinary),
-        sa.Column("time", Double),
-    )
-    table("codecs", _key("codec", _RowId), _needed("source", Text), sa.Column("port", Integer))
-    for name in ("nonces", "recent_nonces"):
-        table(name, _key("mark", _RowId), _needed("witness", BigInteger))
-    pruned = (_key(name, BigInteger) for name in ("key", "counter", "digest"))
-    table("pruned", *pruned, sqlite_with_rowid=False)
-    table(
-        "readings",
-        _key("seq", BigInteger),
-        _key("position", Integer),
-        _needed("node", Text),
-        _needed("time", Text().with_variant(sa.DateTime(True), "postgresql"), index=True),
-        _needed("time_source", Text),
-        _needed("reading", Text),
-        sa.Column("fields", Text().with_variant(JSONB, "postgresql")),
-        sa.Column("error", Text),
-        sqlite_with_rowid=False,
-    )
-    table(
-        "activity",
-        _key("node", LargeBinary),
-        _needed("accepted", BigInteger),
-        sa.Column("last_proven", BigInteger),
-        _needed("arrivals", LargeBinary),
-        sa.Column("health", LargeBinary),
-        sa.Column("health_time", BigInteger),
-        sqlite_with_rowid=False,
-    )
-    table(
-        "spans",
-        _key("node", LargeBinary),
-        *(_key(name, BigInteger) for name in ("key", "epoch")),
-        *(_needed(name, BigInteger) for name in ("low", "high", "frames")),
-        sqlite_with_rowid=False,
-    )
-    expires = _needed("expires", Double, index=True)
-    table("claims", _key("digest", LargeBinary), _needed("gateway", Text), expires)
-    table(
-        "provisional",
-        _key("node", LargeBinary),
-        _key("slot", Integer),
-        _needed("short_number", Integer),
-        _needed("serial", BigInteger),
-        _needed("number", BigInteger),
-        _needed("session", Text),
-        _needed("data", LargeBinary),
-        _needed("time", Double),
-        _needed("state", sa.SmallInteger),
-        _needed("changed", Double),
-    )
-    op.create_index("sunsign_provisional_number", "sunsign_provisional", ["node", "short_number"])
-    op.create_index("sunsign_provisional_changed", "sunsign_provisional", ["state", "changed"])
-    table(
-        "seals",
-        _key("node", LargeBinary),
-        _needed("next_serial", BigInteger),
-        sa.Column("waiting_since", Double, index=True),
-        _needed("state", LargeBinary),
-    )
-    table(
-        "commands", _key("id", LargeBinary), _needed("packet", LargeBinary), _needed("sent", Double)
-    )
-    table(
-        "deliveries",
-        _key("command", LargeBinary),
-        _key("node", LargeBinary),
-        sa.Column("sender", Text),
-        _needed("outcome", Text),
-        sa.Column("answered", BigInteger),
-        sa.Column("seq", BigInteger),
-    )
-    return tables
-
-
-def _alter_tables() -> None:
-    op.add_column("sunsign_meta", _needed("pruned_seq", BigInteger, server_default="0"))
-    op.add_column("sunsign_partials", _needed("turn", BigInteger, server_default="0"))
-    _add_columns("sunsign_meta", codec=BigInteger)
-    _add_columns("sunsign_keys", node=LargeBinary, retired=Double, until=Double, sender=Text)
-    _add_columns("sunsign_nodes", codec=BigInteger, replaced_by=LargeBinary)
-    _add_columns("sunsign_frames", sender=Text, received=Double, port=Integer)
-    op.create_index("ix_sunsign_keys_node", "sunsign_keys", ["node"])
-    op.create_index("sunsign_partials_turn", "sunsign_partials", ["sender", "turn", "cost"])
-    rare = sa.text("kind <> 0")
-    where: dict[str, Any] = {"sqlite_where": rare, "postgresql_where": rare}
-    op.create_index("sunsign_frames_kind", "sunsign_frames", ["kind", "seq"], **where)
-    if op.get_bind().dialect.name == "postgresql":
-        op.create_index("sunsign_readings_node", "sunsign_readings", ["node", "time"])
-        after = _run("SELECT coalesce(max(seq), 0) FROM sunsign_frames").scalar()
-        op.execute(sa.schema.CreateSequence(sa.Sequence("sunsign_frames_seq", start=after + 1)))
+_TABLES = """
+CREATE TABLE sunsign_key_events (number {row_id} NOT NULL PRIMARY KEY, key BIGINT NOT NULL,
+    event TEXT NOT NULL, node {bytes}, time {double});
+CREATE INDEX ix_sunsign_key_events_key ON sunsign_key_events (key);
+CREATE TABLE sunsign_codecs (codec {row_id} NOT NULL PRIMARY KEY, source TEXT NOT NULL,
+    port INTEGER);
+CREATE TABLE sunsign_nonces (mark {row_id} NOT NULL PRIMARY KEY, witness BIGINT NOT NULL);
+CREATE TABLE sunsign_recent_nonces (mark {row_id} NOT NULL PRIMARY KEY, witness BIGINT NOT NULL);
+CREATE TABLE sunsign_pruned (key BIGINT, counter BIGINT, digest BIGINT,
+    PRIMARY KEY (key, counter, digest)) {no_row_id};
+CREATE TABLE sunsign_readings (seq BIGINT, position INTEGER, node TEXT NOT NULL,
+    time {time} NOT NULL, time_source TEXT NOT NULL, reading TEXT NOT NULL, fields {json},
+    error TEXT, PRIMARY KEY (seq, position)) {no_row_id};
+CREATE INDEX ix_sunsign_readings_time ON sunsign_readings (time);
+CREATE TABLE sunsign_activity (node {bytes} PRIMARY KEY, accepted BIGINT NOT NULL,
+    last_proven BIGINT, arrivals {bytes} NOT NULL, health {bytes}, health_time BIGINT) {no_row_id};
+CREATE TABLE sunsign_spans (node {bytes}, key BIGINT, epoch BIGINT, low BIGINT NOT NULL,
+    high BIGINT NOT NULL, frames BIGINT NOT NULL, PRIMARY KEY (node, key, epoch)) {no_row_id};
+CREATE TABLE sunsign_claims (digest {bytes} NOT NULL PRIMARY KEY, gateway TEXT NOT NULL,
+    expires {double} NOT NULL);
+CREATE INDEX ix_sunsign_claims_expires ON sunsign_claims (expires);
+CREATE TABLE sunsign_provisional (node {bytes} NOT NULL, slot INTEGER NOT NULL,
+    short_number INTEGER NOT NULL, serial BIGINT NOT NULL, number BIGINT NOT NULL,
+    session TEXT NOT NULL, data {bytes} NOT NULL, time {double} NOT NULL, state SMALLINT NOT NULL,
+    changed {double} NOT NULL, PRIMARY KEY (node, slot));
+CREATE INDEX sunsign_provisional_number ON sunsign_provisional (node, short_number);
+CREATE INDEX sunsign_provisional_changed ON sunsign_provisional (state, changed);
+CREATE TABLE sunsign_seals (node {bytes} NOT NULL PRIMARY KEY, next_serial BIGINT NOT NULL,
+    waiting_since {double}, state {bytes} NOT NULL);
+CREATE TABLE sunsign_commands (id {bytes} NOT NULL PRIMARY KEY, packet {bytes} NOT NULL,
+    sent {double} NOT NULL);
+CREATE TABLE sunsign_deliveries (command {bytes} NOT NULL, node {bytes} NOT NULL, sender TEXT,
+    outcome TEXT NOT NULL, answered BIGINT, seq BIGINT, PRIMARY KEY (command, node));
+ALTER TABLE sunsign_meta ADD pruned_seq BIGINT NOT NULL DEFAULT '0';
+ALTER TABLE sunsign_meta ADD codec BIGINT;
+ALTER TABLE sunsign_partials ADD turn BIGINT NOT NULL DEFAULT '0';
+ALTER TABLE sunsign_keys ADD node {bytes}; ALTER TABLE sunsign_keys ADD retired {double};
+ALTER TABLE sunsign_keys ADD until {double}; ALTER TABLE sunsign_keys ADD sender TEXT;
+ALTER TABLE sunsign_nodes ADD codec BIGINT; ALTER TABLE sunsign_nodes ADD replaced_by {bytes};
+ALTER TABLE sunsign_frames ADD sender TEXT; ALTER TABLE sunsign_frames ADD received {double};
+ALTER TABLE sunsign_frames ADD port INTEGER;
+CREATE INDEX ix_sunsign_keys_node ON sunsign_keys (node);
+CREATE INDEX sunsign_frames_kind ON sunsign_frames (kind, seq) WHERE kind <> 0
+"""
 
 
 def _pages_of_frames() -> Iterator[list[Any]]:
     query = "SELECT * FROM sunsign_frames WHERE seq > :after ORDER BY seq LIMIT :rows"
     after = 0
-    while page := _run(query, after=after, rows=_PAGE_ROWS).all():
+    while page := run(query, after=after, rows=_PAGE_ROWS).all():
         yield page
         after = page[-1].seq
 
@@ -192,7 +104,7 @@ def _readings(row: Any) -> Iterator[tuple[str, str, str]]:
         yield time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(at)), source, reading
 
 
-def _index_frames(tables: dict[str, sa.Table]) -> dict[int, bytes]:
+def _index_frames() -> dict[int, bytes]:
     """Fill the tables that follow from the frames. Returns the id that each key used first."""
     first_ids: dict[int, bytes] = {}
     accepted: dict[bytes, int] = defaultdict(int)
@@ -209,17 +121,17 @@ def _index_frames(tables: dict[str, sa.Table]) -> dict[int, bytes]:
             if row.refusal is None and row.kind == 0:
                 made = enumerate(_readings(row))
                 rows += [(row.seq, at, row.node.hex(), *each, None, None) for at, each in made]
-        _insert(tables["nonces"], sorted(nonces))
-        _insert(tables["readings"], rows)
+        insert("sunsign_nonces", sorted(nonces))
+        insert("sunsign_readings", rows)
         arrivals.update({node: set(sorted(seen)[-32:]) for node, seen in arrivals.items()})
     activity = []
-    for node in _run("SELECT id FROM sunsign_nodes").scalars().all():
+    for node in run("SELECT id FROM sunsign_nodes").scalars().all():
         latest = b"".join(at.to_bytes(4) for at in sorted(arrivals[node]))
         activity.append(
             (node, accepted[node], max(arrivals[node], default=None), latest, None, None)
         )
-    _insert(tables["activity"], activity)
-    _run(
+    insert("sunsign_activity", activity)
+    run(
         "INSERT INTO sunsign_spans SELECT node, key, counter >> 32, min(counter & 4294967295),"
         " max(counter & 4294967295), count(*) FROM sunsign_frames"
         " WHERE refusal IS NULL OR refusal = 'stale_challenge' GROUP BY 1, 2, 3"
@@ -227,15 +139,15 @@ def _index_frames(tables: dict[str, sa.Table]) -> dict[int, bytes]:
     return first_ids
 
 
-def _give_keys_one_id(events_table: sa.Table, first_ids: dict[int, bytes]) -> None:
+def _give_keys_one_id(first_ids: dict[int, bytes]) -> None:
     """Of several ids that hold a key, it stays with the first to speak, or else the oldest."""
-    nodes = _run("SELECT * FROM sunsign_nodes ORDER BY revision, id").all()
+    nodes = run("SELECT * FROM sunsign_nodes ORDER BY revision, id").all()
     holders: dict[int, list[Any]] = defaultdict(list)
     for node in nodes:
         holders[node.key].append(node)
     former = {node.previous_key: node for node in nodes}
     changes, events = [], []
-    for key, state in _run("SELECT key, state FROM sunsign_keys ORDER BY key").all():
+    for key, state in run("SELECT key, state FROM sunsign_keys ORDER BY key").all():
         change: dict[str, Any] = {"key": key, "node": None, "retired": None, "until": None}
         if ids := [node.id for node in holders[key]]:
             change["node"] = first_ids[key] if first_ids.get(key) in ids else ids[0]
@@ -256,7 +168,7 @@ def _give_keys_one_id(events_table: sa.Table, first_ids: dict[int, bytes]) -> No
     if changes:
         update = "UPDATE sunsign_keys SET node = :node, retired = :retired, until = :until"
         op.get_bind().execute(sa.text(f"{update} WHERE key = :key"), changes)
-    _insert(events_table, [(n, *each) for n, each in enumerate(events, 1)])
+    insert("sunsign_key_events", [(n, *each) for n, each in enumerate(events, 1)])
 
 
 def _spelling(name: str) -> str:
@@ -270,30 +182,28 @@ def _spelling(name: str) -> str:
 
 
 def _respell_senders() -> None:
-    senders = set(_run("SELECT sender FROM sunsign_nodes WHERE sender IS NOT NULL").scalars())
+    senders = set(run("SELECT sender FROM sunsign_nodes WHERE sender IS NOT NULL").scalars())
     for old in sorted(senders):
         if (new := _spelling(old)) and new not in senders:
             senders.add(new)
-            _run("UPDATE sunsign_nodes SET sender = :new WHERE sender = :old", new=new, old=old)
+            run("UPDATE sunsign_nodes SET sender = :new WHERE sender = :old", new=new, old=old)
 
 
 def _convert_partials() -> None:
-    for row in _run("SELECT * FROM sunsign_partials").all():
+    for row in run("SELECT * FROM sunsign_partials").all():
         needed, pieces, frame, late, _ = cbor2.loads(row.state)
         pieces = {tuple(piece): piece in late for piece in late + pieces[::-1]}
-        _run(
-            "UPDATE sunsign_partials SET state = :state"
-            " WHERE sender = :sender AND header = :header",
-            state=cbor2.dumps([needed, pieces, frame]),
-            sender=row.sender,
-            header=row.header,
-        )
+        update = "UPDATE sunsign_partials SET state = :s WHERE sender = :n AND header = :h"
+        run(update, s=cbor2.dumps([needed, pieces, frame]), n=row.sender, h=row.header)
 
 
 def upgrade() -> None:
-    tables = _create_tables()
-    _alter_tables()
-    _give_keys_one_id(tables["key_events"], _index_frames(tables))
+    script(_TABLES)
+    if op.get_bind().dialect.name == "postgresql":
+        after = run("SELECT coalesce(max(seq), 0) FROM sunsign_frames").scalar()
+        run(f"CREATE SEQUENCE sunsign_frames_seq START {after + 1}")
+        run("CREATE INDEX sunsign_readings_node ON sunsign_readings (node, time)")
+    _give_keys_one_id(_index_frames())
     _respell_senders()
     _convert_partials()
     op.drop_index("sunsign_frames_nonce")
