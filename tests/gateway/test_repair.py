@@ -3,7 +3,9 @@
 import base64
 import json
 import random
+import sqlite3
 import threading
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -116,6 +118,34 @@ def test_equal_readings_a_lap_apart_are_not_taken_for_each_other(db, node, outag
     with Registry(db) as registry:
         waiting = [each.number for each in registry.live_readings()]
     assert waiting[:84] == list(range(288, 372)) and not having(verdicts, "duplicate")
+
+
+def with_no_row(db, heard):
+    """The times of the readings that came, and are listed neither as proven nor as not."""
+    with closing(sqlite3.connect(db)) as connection:
+        listed = {at[:19] for (at,) in connection.execute("SELECT time FROM sunsign_all_readings")}
+    came = (each for each in map(json.loads, heard) if each["fPort"] == READING_PORT)
+    return {each["time"][:19] for each in came} - listed
+
+
+@pytest.mark.parametrize(("before", "outage"), [(1195, 4021), (372, 4213)])
+def test_nor_where_a_rejoin_hides_the_lap(db, node, before, outage):
+    def is_lost(_, count):
+        if count == (before + outage) // HOUR * HOUR - HOUR:
+            sensor.next_number = 0
+        return before <= count < before + outage
+
+    sensor = node(readings_per_frame=64)
+    _, heard = live(db, sensor, [b"shut"] * (before + outage + 200), is_lost)
+    assert not with_no_row(db, heard)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_window_of_equal_readings_settles_none_of_its_neighbours(db, node, seed):
+    chance, sensor = random.Random(seed), node(readings_per_frame=32)
+    values, is_lost = [b"shut"] * 600, lambda *_: chance.random() < 0.15
+    verdicts, heard = live(db, sensor, values, is_lost, downlinks=False)
+    assert 0 < len(proven(verdicts)) < 576 and not with_no_row(db, heard)
 
 
 @pytest.mark.parametrize(("silence_s", "leap"), [(600, 2000), (10**6, 1), (10**6, -3)])

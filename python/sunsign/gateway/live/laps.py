@@ -10,6 +10,7 @@ from sunsign.gateway.live.lineup import MEMORY
 from sunsign.gateway.wire.live_packets import NUMBERS
 
 _SILENT_GAPS = 64
+_LEAST_MEMORY_S = 6 * 3600  # as a burst of packets makes the usual gap seem short
 _OUT_OF_TURN = 16  # a number so little behind is that of a late packet
 
 
@@ -39,6 +40,11 @@ class Laps:
         if own_number is not None:
             self.own_number, self.silence = own_number, None
         self.heard_time = time
+
+    @property
+    def memory_s(self) -> float:
+        """Over a longer time than this, the numbers may have come round unnoticed."""
+        return max(MEMORY * self.usual_gap_s, _LEAST_MEMORY_S)
 
     def same_lap(self, time: float, other: float) -> bool:
         """Whether that outage does not lie between two packets."""

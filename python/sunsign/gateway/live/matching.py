@@ -28,12 +28,16 @@ _Pairs = dict[int, Held]  # by position in the frame
 class Match:
     """`pairs` has the readings that came, by their position in the frame."""
 
-    def __init__(self, candidate: "Candidate", window: Window, timeline: Sequence[Held]) -> None:
+    def __init__(
+        self, candidate: "Candidate", window: Window, timeline: Sequence[Held], memory_s: float
+    ) -> None:
         outline, header = candidate.outline, window.header
         self.readings = outline.contents(candidate.sent)
         self._positions = {each.place: at for at, each in enumerate(outline.readings) if each}
         self._times = outline.times()
         self._window = window
+        self._earliest = self._start() - memory_s
+        timeline = [each for each in timeline if not self._is_older(each)]
         events = lineup.around(window, timeline) if header.kind != FIXED else []
         self._held = [each for each in events if each.is_reading]
         self.shift = 0
@@ -54,8 +58,23 @@ class Match:
         self._pair_the_late(timeline)
         self._rest = self._pair_the_rest()
 
+    def _start(self) -> float:
+        """When the first reading should have come, or 0 if bytes alone tell the readings apart."""
+        if not self._times or len(set(self.readings)) == len(self.readings):
+            return 0
+        offset = self._latest_offset()
+        return self._times[0] + (min(offset, 0) if self._times[-1] >= times.EARLIEST else offset)
+
+    def _is_older(self, packet: Held) -> bool:
+        """Whether it came before an outage that hid a turn of the numbers, as a rejoin can."""
+        return packet.timed and packet.time < self._earliest
+
     def _equal(self, placement: Placement) -> _Pairs:
-        placed = ((self._positions.get(place), each) for place, each in placement.items())
+        placed = (
+            (self._positions.get(place), each)
+            for place, each in placement.items()
+            if not self._is_older(each)
+        )
         return {
             at: each for at, each in placed if at is not None and self.readings[at] == each.data
         }

@@ -29,6 +29,12 @@ class Candidate(NamedTuple):
     header: Header
     table: code.Bytes  # of which only the readings' and the outline's rows are filled in
 
+    def or_likelier(self, other: Placement) -> "Candidate":
+        """Where readings are equal, a wrong guess makes the frame too, if it has more of them."""
+        agrees = all(self.sent.get(place) == each.data for place, each in other.items())
+        is_likelier = agrees and 2 * len(other) > len(self.placement)
+        return self._replace(placement=other) if is_likelier else self
+
     def rows(self) -> bytes:
         """The whole table, in the order of sending."""
         code.extend(self.table, _data_rows(self.header), self.header.needed)
@@ -51,7 +57,7 @@ def candidates(window: Window, guesses: Guesses, budget: Budget) -> Iterator[Can
         suspicions = _distinct(_without_each_piece(window, likeliest))
         for each in chain(budget.afford((first, 0), priced), suspicions):
             if candidate := _decode(header, each):
-                yield candidate
+                yield candidate.or_likelier(guesses.likeliest[0])
 
 
 def _tries(window: Window, guesses: Guesses) -> Iterator[_Try]:

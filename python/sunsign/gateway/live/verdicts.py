@@ -230,7 +230,8 @@ class Windows:
         self, node: Node, holding: Holding, window: Window, candidate: "Candidate", packet: Packet
     ) -> Checked:
         """If the signature holds, settle the window and return the frame's verdict."""
-        match, link = Match(candidate, window, holding.lap(window.last_time)), holding.link
+        link = holding.link
+        match = Match(candidate, window, holding.lap(window.last_time), link.memory_s)
         bare_port = self._verifier.live_port(node) if packet.number is not None else None
         port = link.reading_port or bare_port or packet.port  # for the decoder
         frame, dates = candidate.outline.frame(candidate.sent), match.dates()
@@ -343,6 +344,8 @@ def _window_for(holding: Holding, seal: Seal, time: float) -> Window:
         or (is_first_run and serial - window.last_serial > NUMBERS // 4)  # a lap with no outage
     ):
         window = windows[header.label] = Window(header.label, time, time, serial)
+    elif is_first_run and time - window.last_time > holding.link.memory_s:
+        window.first_time = time  # its earlier pieces may be another lap's, and so date nothing
     if header.kind == LONG and (early := windows.pop(header.short.label, None)):
         holding.touch(early.label)
         for piece in early.pieces if abs(time - early.last_time) <= 86400 else ():
