@@ -31,9 +31,9 @@ class Candidate(NamedTuple):
 
     def or_likelier(self, other: Placement) -> "Candidate":
         """Where readings are equal, a wrong guess makes the frame too, if it has more of them."""
+        repeats = len(set(self.sent.values())) < len(self.sent)
         agrees = all(self.sent.get(place) == each.data for place, each in other.items())
-        is_likelier = agrees and 2 * len(other) > len(self.placement)
-        return self._replace(placement=other) if is_likelier else self
+        return self._replace(placement=other) if repeats and agrees and other else self
 
     def rows(self) -> bytes:
         """The whole table, in the order of sending."""
