@@ -3,14 +3,14 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from sunsign.broadcast import pieces
 from sunsign.errors import InputError
 from sunsign.gateway.store import bulk, lookup
-from sunsign.gateway.store.database import Database
+from sunsign.gateway.store.database import DatabaseUser
 from sunsign.gateway.store.location import Location
 from sunsign.gateway.store.schema import commands, deliveries, nodes
 from sunsign.gateway.verifier import Verified
@@ -50,17 +50,11 @@ class Sent(NamedTuple):
     outcomes: Counter[str]
 
 
-class CommandLog:
+class CommandLog(DatabaseUser):
     """The part of a gateway's database that follows commands to their acknowledgements."""
 
     def __init__(self, database: Location) -> None:
-        self._database = Database(database, create=False)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._database.close()
+        super().__init__(database, create=False)
 
     def senders(self, node_ids: Sequence[bytes] | None) -> dict[bytes, str | None]:
         """The senders of these nodes or, given None, of all that have not been replaced."""

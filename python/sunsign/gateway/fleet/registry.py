@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -14,8 +14,7 @@ from sunsign.gateway.fleet import challenges, health, key_list, pruning, roster
 from sunsign.gateway.fleet.enrolment import Enrolment, check_live_port
 from sunsign.gateway.proof import bundle, history
 from sunsign.gateway.store import keyring, lookup, schema
-from sunsign.gateway.store.database import Database
-from sunsign.gateway.store.location import Location
+from sunsign.gateway.store.database import DatabaseUser
 from sunsign.gateway.values import codecs, records, unproven
 from sunsign.gateway.values.decoder import Codec
 from sunsign.gateway.wire import times
@@ -30,21 +29,8 @@ def _check_duration(name: str, seconds: float) -> None:
         raise InputError(f"the {name} must be from 0 to 136 years")
 
 
-class Registry:
+class Registry(DatabaseUser):
     """A gateway's database: a SQLite path or a URL. Running gateways see changes at once."""
-
-    def __init__(self, database: Location, *, create: bool = True) -> None:
-        self._database = Database(database, create)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Close the connections to the database."""
-        self._database.close()
 
     def enroll(
         self,

@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from sunsign.gateway.ingest import pipeline, sharing
 from sunsign.gateway.ingest.directory import Directory
@@ -20,7 +20,7 @@ from sunsign.gateway.ingest.sharing import Share
 from sunsign.gateway.ingest.sources import BATCH_INPUTS, Batch, Source
 from sunsign.gateway.ingest.workers import Workers
 from sunsign.gateway.live import repair
-from sunsign.gateway.store.database import Database, DatabaseError, UnfitData
+from sunsign.gateway.store.database import DatabaseError, DatabaseUser, UnfitData
 from sunsign.gateway.store.location import Location
 from sunsign.gateway.verifier import Checked
 from sunsign.gateway.wire.status import Notice, Status
@@ -98,7 +98,7 @@ class _Pending:
     jobs: list[Future[list[Checked] | None]]
 
 
-class Gateway:
+class Gateway(DatabaseUser):
     """Verifies and stores frames. Use one from one thread; several may share a database.
 
     `workers` above 1 verifies large batches in that many processes. With `port`, uplinks on other
@@ -118,7 +118,7 @@ class Gateway:
     ) -> None:
         self.counts = Counter(dict.fromkeys(Status, 0))
         ports = Ports(port, live_port)
-        self._database = Database(database, create=True)
+        super().__init__(database)
         self._directory = Directory(self._database, ports)
         self._pipeline = pipeline.Pipeline(
             self._database, self._directory, fragment_timeout_s, repairs_per_day
@@ -133,17 +133,11 @@ class Gateway:
         text = repr((self._database.identity, sorted(topics)))
         return "sunsign" + hashlib.sha256(text.encode()).hexdigest()[:16]
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def close(self) -> None:
         """End the workers, and close the connections to the database."""
         if self._workers:
             self._workers.close()
-        self._database.close()
+        super().close()
 
     def process(self, inputs: Iterable[Input]) -> list[Verdict]:
         """A verdict for each packet, in order, and after them any `repair` and late reports.

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import sqlalchemy as sa
 
@@ -183,6 +183,23 @@ class Database:
         """The last frame's number, once no frame with a lower one can still be committed."""
         with self.read() if self.is_file else self.write() as connection:
             return connection.scalar(sa.select(sa.func.max(schema.frames.c.seq))) or 0
+
+
+class DatabaseUser:
+    """Holds a database open, until `close` or the end of its `with` block."""
+
+    def __init__(self, database: Location, *, create: bool = True) -> None:
+        self._database = Database(database, create)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections to the database."""
+        self._database.close()
 
 
 def _meta(connection: sa.Connection) -> "Row | None":
