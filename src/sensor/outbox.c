@@ -60,7 +60,6 @@ static sunsign_status outbox_mount(sunsign_sensor *sensor, sunsign_sensor_place 
     if (status == SUNSIGN_OK && wants_ram && !waits) {
         own->ram.read = sunsign_flash_read_mapped;
         own->ram.write = outbox_write_ram;
-        own->ram.geometry.sector_count = SUNSIGN_RAM_OUTBOX_SECTORS;
         own->ram.geometry.write_bytes = 1;
         own->ram.geometry.kind = SUNSIGN_FLASH_FRAM;
         status = sunsign_ring_mount(&own->outbox, &own->ram);

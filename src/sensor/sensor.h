@@ -30,15 +30,6 @@
 /* Of version 1. The key region is sized by it, so it never changes. */
 #define SUNSIGN_LAYOUT_RECORD_BYTES (12u + 8u * SUNSIGN_REGIONS)
 
-/* The sectors of an outbox that lies in RAM. */
-#define SUNSIGN_RAM_OUTBOX_SECTORS 4u
-
-/* Whether all the memory that is left over holds coupons. */
-static inline bool sunsign_plan_fills_memory(const sunsign_sensor_plan *plan)
-{
-    return plan->ram_coupons == 0 && !plan->cold && !plan->sleep_loses_ram;
-}
-
 static inline uint8_t sunsign_plan_port(const sunsign_sensor_plan *plan)
 {
     return plan->port != 0 ? plan->port : 1;
@@ -49,9 +40,9 @@ static inline sunsign_slice_use sunsign_region_use(sunsign_region region)
     return region == SUNSIGN_REGION_POOL ? SUNSIGN_SLICE_PLAIN : SUNSIGN_SLICE_RECORDS;
 }
 
-static inline uint32_t sunsign_aligned(uint32_t bytes)
+static inline uint32_t sunsign_larger(uint32_t a, uint32_t b)
 {
-    return (bytes + 7) & ~(uint32_t)7;
+    return a > b ? a : b;
 }
 
 static inline bool sunsign_outbox_is_durable(const sunsign_sensor *sensor)
@@ -83,14 +74,12 @@ static inline sunsign_status sunsign_worked(sunsign_status status)
 
 /* ---- sizes.c ---- */
 
-uint32_t sunsign_plan_buffer_bytes(const sunsign_sensor_plan *plan);
 /* Of a frame with this many readings, or of any other kind if that is longer. */
 uint32_t sunsign_plan_message_bytes(const sunsign_sensor_plan *plan, uint16_t readings);
 size_t sunsign_plan_scratch_bytes(const sunsign_sensor_plan *plan);
 const sunsign_part *sunsign_plan_pool(const sunsign_sensor_plan *plan); /* NULL if it has none */
-uint32_t sunsign_plan_node_bytes(const sunsign_sensor_plan *plan, const sunsign_board *board);
-uint32_t sunsign_plan_ram_sector_bytes(const sunsign_sensor_plan *plan);
 uint16_t sunsign_plan_reading_cells(const sunsign_sensor_plan *plan);
+uint32_t sunsign_plan_frame_cells(const sunsign_sensor_plan *plan); /* of the most readings */
 /* What may yet be written to the outbox between a frame's falling due and its leaving. */
 uint32_t sunsign_plan_spare_cells(const sunsign_sensor_plan *plan);
 /* The longest buffer whose message a progress region holds, with room to store it twice more. A
@@ -105,6 +94,16 @@ bool sunsign_plan_needs(const sunsign_sensor_plan *plan, const sunsign_board *bo
  * any live plan gets spare cells unless that is 1. */
 uint32_t sunsign_plan_region_bytes(const sunsign_sensor_plan *plan, const sunsign_board *board,
                                    sunsign_region region, uint8_t windows);
+
+/* ---- memory.c ---- */
+
+static inline uintptr_t sunsign_sensor_buffer_sum(const sunsign_sensor_state *own)
+{
+    return (uintptr_t)own->buffer + own->buffer_len + (uintptr_t)own->packet;
+}
+
+/* False, with needed_bytes set, if it is too small. */
+bool sunsign_memory_share(sunsign_sensor *sensor, uint8_t *memory, size_t len);
 
 /* ---- board.c ---- */
 
@@ -263,11 +262,6 @@ sunsign_status sunsign_health_step(sunsign_sensor *sensor);
 sunsign_status sunsign_inherit_step(sunsign_sensor *sensor);
 
 /* ---- start.c ---- */
-
-static inline uintptr_t sunsign_sensor_buffer_sum(const sunsign_sensor_state *own)
-{
-    return (uintptr_t)own->buffer + own->buffer_len + (uintptr_t)own->packet;
-}
 
 /* The node alone: at the start, and after it has found a flipped bit and wiped itself. */
 sunsign_status sunsign_sensor_start_node(sunsign_sensor *sensor, sunsign_boot_cause boot);

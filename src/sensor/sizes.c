@@ -1,4 +1,4 @@
-/* What a plan needs of memory and of flash. */
+/* The sizes that follow from a plan, and what it needs of flash. */
 #include "sensor/sensor.h"
 #include "sunsign/challenge.h"
 #include "sunsign/internal/counter.h"
@@ -8,16 +8,11 @@
 #define SIZES_SPARE_READINGS 4u /* that may come while a late seal leaves */
 #define SIZES_PACKET_BYTES 255u
 
-static uint32_t sizes_larger(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
-
 uint16_t sunsign_plan_frame_readings(const sunsign_sensor_plan *plan)
 {
     uint16_t most = plan->max_readings_per_frame;
-    return (uint16_t)sizes_larger(most != 0 ? most : SIZES_CATCH_UP_READINGS,
-                                  plan->readings_per_frame);
+    return (uint16_t)sunsign_larger(most != 0 ? most : SIZES_CATCH_UP_READINGS,
+                                    plan->readings_per_frame);
 }
 
 uint16_t sunsign_plan_packet_bytes(const sunsign_sensor_plan *plan)
@@ -31,19 +26,14 @@ uint32_t sunsign_plan_message_bytes(const sunsign_sensor_plan *plan, uint16_t re
     const uint32_t most = SUNSIGN_BATCH_BUFFER_BYTES(1, SUNSIGN_FRAME_MAX_BYTES, 0);
     const uint32_t bytes =
         SUNSIGN_BATCH_BUFFER_BYTES((uint32_t)readings, (uint32_t)plan->reading_bytes, signature);
-    return sizes_larger(bytes < most ? bytes : most,
-                        SUNSIGN_RESPONSE_BUFFER_BYTES(SUNSIGN_MESSAGE_BODY_BYTES, signature));
-}
-
-uint32_t sunsign_plan_buffer_bytes(const sunsign_sensor_plan *plan)
-{
-    return sunsign_plan_message_bytes(plan, sunsign_plan_frame_readings(plan));
+    return sunsign_larger(bytes < most ? bytes : most,
+                          SUNSIGN_RESPONSE_BUFFER_BYTES(SUNSIGN_MESSAGE_BODY_BYTES, signature));
 }
 
 /* An inherited reading is followed by four bytes of time. */
 size_t sunsign_plan_scratch_bytes(const sunsign_sensor_plan *plan)
 {
-    return (size_t)sizes_larger(sunsign_plan_packet_bytes(plan), plan->reading_bytes + 4u);
+    return (size_t)sunsign_larger(sunsign_plan_packet_bytes(plan), plan->reading_bytes + 4u);
 }
 
 const sunsign_part *sunsign_plan_pool(const sunsign_sensor_plan *plan)
@@ -54,18 +44,6 @@ const sunsign_part *sunsign_plan_pool(const sunsign_sensor_plan *plan)
         }
     }
     return NULL;
-}
-
-uint32_t sunsign_plan_node_bytes(const sunsign_sensor_plan *plan, const sunsign_board *board)
-{
-    const sunsign_flash *pool = board->pool_flash != NULL ? board->pool_flash : board->flash;
-    uint16_t coupons = plan->cold ? 0 : plan->ram_coupons;
-    uint8_t batch = plan->batch;
-    if (sunsign_plan_fills_memory(plan)) {
-        coupons = batch = batch != 0 ? batch : 1;
-    }
-    return (uint32_t)sunsign_node_memory_bytes(plan->scheme, batch, coupons,
-                                               sunsign_plan_pool(plan) ? &pool->geometry : NULL);
 }
 
 uint16_t sunsign_plan_reading_cells(const sunsign_sensor_plan *plan)
@@ -81,8 +59,7 @@ uint32_t sunsign_plan_spare_cells(const sunsign_sensor_plan *plan)
                              : SIZES_SPARE_READINGS * reading + sunsign_ring_record_cells(window);
 }
 
-/* The cells of the most readings that a frame takes. */
-static uint32_t sizes_outbox_cells(const sunsign_sensor_plan *plan)
+uint32_t sunsign_plan_frame_cells(const sunsign_sensor_plan *plan)
 {
     return (uint32_t)sunsign_plan_frame_readings(plan) * sunsign_plan_reading_cells(plan);
 }
@@ -99,27 +76,6 @@ uint32_t sunsign_progress_room(const sunsign_flash_geometry *geometry)
 uint32_t sunsign_outbox_sure_cells(const sunsign_flash_geometry *geometry)
 {
     return (geometry->sector_count - 1u) * (uint32_t)sunsign_ring_sector_cells(geometry);
-}
-
-uint32_t sunsign_plan_ram_sector_bytes(const sunsign_sensor_plan *plan)
-{
-    const uint32_t sectors = SUNSIGN_RAM_OUTBOX_SECTORS;
-    uint32_t cells = (sizes_outbox_cells(plan) + sectors - 2) / (sectors - 1);
-    return !plan->outbox_in_ram
-               ? 0
-               : sizes_larger(plan->outbox_bytes / sectors, sunsign_ring_ram_sector_bytes(cells));
-}
-
-uint32_t sunsign_sensor_memory_bytes(const sunsign_sensor_plan *plan, const sunsign_board *board)
-{
-    uint32_t bytes = 7;
-    for (size_t i = 0; i < SUNSIGN_PLAN_PARTS; i++) {
-        const sunsign_part *part = plan->parts[i];
-        bytes += part != NULL && part->state_bytes ? sunsign_aligned(part->state_bytes(plan)) : 0;
-    }
-    return bytes + sunsign_plan_buffer_bytes(plan) + (uint32_t)sunsign_plan_scratch_bytes(plan) +
-           SUNSIGN_RAM_OUTBOX_SECTORS * sunsign_plan_ram_sector_bytes(plan) +
-           sunsign_plan_node_bytes(plan, board);
 }
 
 /* Each part's reserve adds to the log, so none can crowd out another. */
@@ -163,14 +119,14 @@ static bool sizes_suffice(const sunsign_sensor_plan *plan, sunsign_region region
     case SUNSIGN_REGION_OUTBOX:
         return sunsign_outbox_sure_cells(geometry) >=
                (plan->way == NULL || windows == 1
-                    ? sizes_outbox_cells(plan)
-                    : sizes_outbox_cells(plan) * (plan->outbox_bytes == 0 ? windows : 1) +
+                    ? sunsign_plan_frame_cells(plan)
+                    : sunsign_plan_frame_cells(plan) * (plan->outbox_bytes == 0 ? windows : 1) +
                           sunsign_plan_spare_cells(plan));
     case SUNSIGN_REGION_PROGRESS: /* live windows are kept in the outbox */
         return sunsign_progress_room(geometry) >=
                (plan->way != NULL
                     ? sunsign_plan_message_bytes(plan, 1) + sizeof(sunsign_live_progress)
-                    : sunsign_plan_buffer_bytes(plan));
+                    : sunsign_plan_message_bytes(plan, sunsign_plan_frame_readings(plan)));
     case SUNSIGN_REGION_LOG:
         return sunsign_log_capacity(geometry) > sizes_log_reserves(plan, geometry);
     default: /* with one sector, the pool would have to run empty before each refill */
@@ -192,7 +148,7 @@ uint32_t sunsign_plan_region_bytes(const sunsign_sensor_plan *plan, const sunsig
         return 0;
     }
     /* Pages that fill no sector of records would lie unused, so they do not count. */
-    for (uint32_t pages = sizes_larger(planned[region] / page, 1);
+    for (uint32_t pages = sunsign_larger(planned[region] / page, 1);
          pages <= UINT16_MAX && pages <= INT32_MAX / SUNSIGN_REGIONS / page; pages++) {
         sunsign_flash_geometry geometry;
         if (sunsign_slice_geometry(&geometry, part, pages * page, sunsign_region_use(region)) ==

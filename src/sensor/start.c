@@ -36,40 +36,6 @@ static const char *start_find_fault(const sunsign_sensor_plan *plan, const sunsi
     return plan->way != NULL ? plan->way->fault(plan) : NULL;
 }
 
-static void *start_take(uint8_t **memory, uint32_t bytes)
-{
-    uint8_t *taken = *memory;
-    *memory += bytes;
-    return taken;
-}
-
-/* In the order of sunsign_sensor_memory_bytes. What is left is the node's. */
-static void start_share_memory(sunsign_sensor *sensor, uint8_t *memory, size_t memory_len)
-{
-    sunsign_sensor_state *own = &sensor->own;
-    const sunsign_sensor_plan *plan = own->plan;
-    uint8_t *first = memory + (size_t)(-(uintptr_t)memory & 7);
-    uint8_t *next = first;
-    for (size_t i = 0; i < SUNSIGN_PLAN_PARTS; i++) {
-        const sunsign_part *part = plan->parts[i];
-        if (part != NULL && part->state_bytes != NULL) {
-            own->part_state[i] = start_take(&next, sunsign_aligned(part->state_bytes(plan)));
-        }
-    }
-    own->ram.geometry.sector_bytes = sunsign_plan_ram_sector_bytes(plan);
-    own->ram.context =
-        start_take(&next, SUNSIGN_RAM_OUTBOX_SECTORS * own->ram.geometry.sector_bytes);
-    sunsign_fill(first, 0, (size_t)(next - first));
-    own->buffer_len = (size_t)sunsign_plan_buffer_bytes(plan);
-    own->buffer = start_take(&next, (uint32_t)own->buffer_len);
-    own->packet = start_take(&next, (uint32_t)sunsign_plan_scratch_bytes(plan));
-    own->buffer_sum = sunsign_sensor_buffer_sum(own);
-    own->node_memory = next;
-    own->node_memory_len = sunsign_plan_fills_memory(plan)
-                               ? memory_len - (size_t)(next - memory)
-                               : (size_t)sunsign_plan_node_bytes(plan, own->board);
-}
-
 /* Whether a secret is the one that the layout's record knows. If not, it will be from now on. */
 static bool start_knows(sunsign_sensor *sensor, const uint8_t *secret, size_t len)
 {
@@ -249,13 +215,10 @@ static sunsign_status start_sensor(sunsign_sensor *sensor, void *memory, size_t 
 {
     sunsign_sensor_state *own = &sensor->own;
     const sunsign_board *board = own->board;
-    uint32_t needed = sunsign_sensor_memory_bytes(own->plan, board);
-    if (memory == NULL || memory_len < needed) {
+    if (!sunsign_memory_share(sensor, memory, memory_len)) {
         sensor->fault = "memory";
-        sensor->needed_bytes = needed;
         return SUNSIGN_ERR_MEMORY;
     }
-    start_share_memory(sensor, memory, memory_len);
     if (board->energy != NULL &&
         sunsign_peak_start(&own->peak, &own->plan->scheduler) != SUNSIGN_OK) {
         return sunsign_sensor_blame(sensor, "plan.scheduler");
@@ -273,6 +236,8 @@ static sunsign_status start_sensor(sunsign_sensor *sensor, void *memory, size_t 
     if (status == SUNSIGN_OK) {
         status = start_node(sensor, changed);
         sensor->fault = start_node_fault(sensor, status);
+        status =
+            status == SUNSIGN_ERR_MEMORY ? SUNSIGN_ERR_ARGUMENT : status; /* no more would do */
     }
     return status == SUNSIGN_OK ? start_resume(sensor) : status;
 }

@@ -225,9 +225,9 @@ def test_a_clock_that_is_set_late_dates_the_readings_that_wait(reboot):
 )
 def test_a_failed_start_names_its_cause(plan, board, fault):
     sensor = Sensor(PLAN | plan, board=board, flash=Flash(Geometry(sector_count=20)), start=False)
-    with pytest.raises(NativeError, match=fault):
+    with pytest.raises(NativeError, match=fault) as error:
         sensor.reboot()
-    assert sensor.fault == fault
+    assert sensor.fault == fault and error.value.status != lib.SUNSIGN_ERR_MEMORY
 
 
 @pytest.mark.parametrize("loses_ram", [False, True])
