@@ -22,6 +22,7 @@ from codegen.thumb2 import address_of, set_to
 
 ACCUMULATOR = "{r0-r7}"
 ORDER = "sunsign_p256_sc_n"
+_SINGLY = {"load": "ldr", "store": "str"}
 
 
 def _function(name: str, body: Sequence[str]) -> str:
@@ -164,8 +165,9 @@ def _fused(
             lines.append(f"bl sunsign_m4_{operation}")
         elif operation == "load" and operand in fetches:
             lines += [line.replace("FRAME", str(frame)) for line in fetches[operand]]
-        elif operation == "store" and operand in formula.temporaries:  # faster than STM, and short
-            lines += [f"str r{i}, [sp, #{offset(operand) + 4 * i}]" for i in range(8)]
+        elif operation in _SINGLY and operand in formula.temporaries:  # faster than LDM and STM
+            move = _SINGLY[operation]
+            lines += [f"{move} r{i}, [sp, #{offset(operand) + 4 * i}]" for i in range(8)]
         else:
             moves = {"load": f"ldm r12, {ACCUMULATOR}", "store": f"stm r12, {ACCUMULATOR}"}
             lines += [*address(operand), moves.get(operation, f"bl sunsign_m4_{operation}")]

@@ -60,11 +60,12 @@ static inline sunsign_rom base_block(unsigned block)
            block * SUNSIGN_COMB_ENTRIES * sizeof(sunsign_affine);
 }
 
-/* How many blocks take part in the present column. */
-SUNSIGN_ALWAYS_INLINE uint8_t base_blocks(const sunsign_base_state *state)
+/* All blocks take part in a column, but the last may sit out the highest ones. */
+static void base_enter_column(sunsign_base_state *state, unsigned column)
 {
-    bool all = BASE_LAST_SPACING == BASE_SPACING || state->column < BASE_LAST_SPACING;
-    return (uint8_t)(SUNSIGN_COMB_BLOCKS - 1 + all);
+    const bool all = BASE_LAST_SPACING == BASE_SPACING || column < BASE_LAST_SPACING;
+    state->column = (uint8_t)column;
+    state->turns_left = state->blocks = (uint8_t)(SUNSIGN_COMB_BLOCKS - 1 + all);
 }
 
 /* The entry and sign that state->block gives to this column. Then the next block has its turn. */
@@ -72,7 +73,7 @@ SUNSIGN_ALWAYS_INLINE unsigned base_take_turn(sunsign_base_state *state, sunsign
 {
     unsigned block = state->block;
     unsigned position = block * (unsigned)(SUNSIGN_COMB_TEETH * BASE_SPACING) + state->column;
-    state->block = (uint8_t)(block + 1 == base_blocks(state) ? 0 : block + 1);
+    state->block = (uint8_t)(block + 1 == state->blocks ? 0 : block + 1);
     state->turns_left--;
     if (BASE_LAST_SPACING < BASE_SPACING && block == SUNSIGN_COMB_BLOCKS - 1) {
         return comb_index(negative, &state->signs, position, SUNSIGN_COMB_TEETH, BASE_LAST_SPACING);
@@ -84,9 +85,8 @@ static SUNSIGN_OWN_FRAME void base_begin(sunsign_base_state *state, const sunsig
 {
     SUNSIGN_BOUND(sunsign_sc_in_range(k));
     sunsign_comb_recode(&state->signs, k, SUNSIGN_COMB_TEETH * SUNSIGN_COMB_TERMS);
-    state->column = BASE_SPACING - 1;
+    base_enter_column(state, BASE_SPACING - 1);
     state->block = sunsign_base_first_block;
-    state->turns_left = base_blocks(state);
     sunsign_limb negative;
     unsigned index = base_take_turn(state, &negative);
     sunsign_base_scan((sunsign_affine *)&state->sum, base_block(sunsign_base_first_block), index);
@@ -103,8 +103,7 @@ static inline bool base_done(const sunsign_base_state *state)
 static void base_next_column(sunsign_base_state *state)
 {
     sunsign_xyzz_double(&state->sum);
-    state->column--;
-    state->turns_left = base_blocks(state);
+    base_enter_column(state, state->column - 1u);
 }
 
 /* Make up to SUNSIGN_STEP_ADDITIONS additions and doublings. */

@@ -44,7 +44,11 @@ SUNSIGN_ALWAYS_INLINE void limbs_write(uint8_t *bytes, size_t len, const sunsign
     for (; len >= sizeof *a; len -= sizeof *a) {
         uint8_t *at = big_endian ? bytes + len - sizeof *a : bytes;
         sunsign_limb limb = *a++;
-        LIMBS_EACH_BYTE(LIMBS_STORE);
+        if (sizeof limb == 4 && big_endian) { /* GCC at -Os misses this one */
+            sunsign_store_be32(at, (uint32_t)limb);
+        } else {
+            LIMBS_EACH_BYTE(LIMBS_STORE);
+        }
         bytes += big_endian ? 0 : sizeof limb;
     }
     SUNSIGN_ROLLED

@@ -71,7 +71,7 @@ typedef struct {
 #ifdef SUNSIGN_DIRECT_READS
     sunsign_limb negated; /* the mask of whether sum holds the negative */
 #endif
-    uint8_t column, block, turns_left;
+    uint8_t column, blocks, block, turns_left;
 } sunsign_base_state;
 
 /* out = k * G, for 0 < k < n. False if the result is off the curve, which only a fault can cause.
