@@ -3,6 +3,7 @@
 #include "unknown.h"
 
 #include "frame/batch.c"
+#include "frame/cbor.c"
 #include "frame/cose.c"
 #include "node/challenge.c"
 
@@ -15,8 +16,11 @@ void sunsign_hmac_sha256(uint8_t mac[32], const uint8_t key[32], const sunsign_b
     proof_write(mac, 32);
 }
 
-sunsign_status sunsign_node_check(sunsign_node *node)
+sunsign_status sunsign_node_format(sunsign_node *node, sunsign_frame_format *format,
+                                   sunsign_frame_kind kind)
 {
+    *format = node->format;
+    sunsign_frame_format_set_kind(format, kind);
     return proof_status();
 }
 
