@@ -34,10 +34,10 @@ PLANS = {
 _LIVE = ".way = &sunsign_live, .readings_per_frame = 96, .parts = {&sunsign_commands}"
 LIMITS = {
     "m4": {
-        "each_boot": Target(40_000, missed=42_000),
-        "flash_each": Target(46_000, missed=51_500),
-        "flash_live": Target(66_000, missed=68_500),
-        "flash_live_cold": Target(52_000, missed=59_000),
+        "each_boot": Target(40_000, missed=41_000),
+        "flash_each": Target(46_000, missed=48_200),
+        "flash_live": Target(66_000),
+        "flash_live_cold": Target(52_000, missed=53_900),
     }
 }
 _KEY = P256PrivateKey(bytes(range(1, 33)))

@@ -37,7 +37,7 @@ _HELD = {
 
 # The check of the whole node, at the start and end of a call, takes 360 cycles on M4.
 # A refill that pauses, as the benchmark's does after each step, checksums its unfinished batch.
-_MISSED = {("m4", "sign_ram_lease1"): 4_900, ("m0plus", "refill_step"): 201_000}
+_MISSED = {("m4", "sign_ram_lease1"): 4_900}
 
 TARGETS: Targets = {
     build: {
