@@ -155,8 +155,8 @@ def test_the_program_counts_against_the_flash():
         model = Model(make_scenario(lora | {"harvester": {"area_cm2": 9}} | tables))
         return [failure.limit for failure in evaluate(model, LIVE).failures]
 
-    assert failures() == failures(link={"commands": True}, radio={"stack_kib": 30}) == []
-    assert failures(link={"commands": True}) == ["flash-size"]
+    assert failures(radio={"stack_kib": 44}) == failures(link={"commands": True}) == []
+    assert failures(link={"commands": True}, radio={"stack_kib": 44}) == ["flash-size"]
     assert failures(flash={"firmware_kib": 120}) == ["flash-size"]
     scenario = make_scenario({"signing": {"scheme": "uov-is"}})
     assert program.program(scenario, COLD).sensor > 348_704
