@@ -33,6 +33,7 @@ struct sunsign_sensor {
  * SUNSIGN_ERR_GEOMETRY  the partition must have needed_bytes; if that is 0, no size would do
  * SUNSIGN_ERR_LAYOUT    regions overlap, or the partition holds a counter or a log in a place that
  *                       the layout does not give. Nothing was written
+ * SUNSIGN_ERR_CORRUPT   the flash is damaged, or was written with another geometry
  * SUNSIGN_ERR_ENTROPY   there is no key, and no sound source to make one from
  *
  * After these and other errors the sensor is not started, and the call may be repeated. */

@@ -33,7 +33,16 @@ static const char *start_find_fault(const sunsign_sensor_plan *plan, const sunsi
     if (plan->link.parity > SUNSIGN_PACKET_MAX_PARITY) {
         return "plan.link.parity";
     }
-    return plan->way != NULL ? plan->way->fault(plan) : NULL;
+    if (plan->scheme->max_batch == 0 && sunsign_plan_pool(plan) != NULL) {
+        return "plan.parts";
+    }
+    if (plan->way != NULL) {
+        return plan->way->fault(plan);
+    }
+    const sunsign_link link = {sunsign_plan_packet_bytes(plan), plan->link.parity};
+    return sunsign_packet_count(&link, sunsign_plan_message_bytes(plan, 1)) == 0
+               ? "plan.reading_bytes"
+               : NULL;
 }
 
 /* Whether a secret is the one that the layout's record knows. If not, it will be from now on. */

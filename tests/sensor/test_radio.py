@@ -209,6 +209,8 @@ def test_a_clock_that_is_set_late_dates_the_readings_that_wait(reboot):
     [
         ({"reading_bytes": 0}, {}, "plan.reading_bytes"),
         ({"link": {"packet_bytes": 10}}, {}, "plan.link.packet_bytes"),
+        ({"reading_bytes": 1800, "link": {"packet_bytes": 11}}, {}, "plan.reading_bytes"),
+        ({"scheme": "p256_cold", "parts": ["flash_pool"]}, {}, "plan.parts"),
         ({"link": {"parity": 33}}, {}, "plan.link.parity"),
         ({"batch": 200}, {}, "plan.batch"),
         ({"key_type": ffi.NULL}, {}, "plan.key_type"),
