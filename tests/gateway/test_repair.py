@@ -7,6 +7,7 @@ import sqlite3
 import threading
 from contextlib import closing
 from dataclasses import replace
+from itertools import count, cycle, islice
 
 import pytest
 from lorawan import EUI, FRAME_PORT, READING_PORT, event, having, proven, wake
@@ -17,6 +18,7 @@ from sunsign.gateway.ingest import replies
 from sunsign.gateway.ingest.mqtt import Broker, Publisher, Subscriber
 from sunsign.gateway.ingest.pipeline import Request
 from sunsign.gateway.live.laps import Laps
+from sunsign.native import lib
 from uplinks import numbered
 
 from bench.support import replay
@@ -146,6 +148,26 @@ def test_a_window_of_equal_readings_settles_none_of_its_neighbours(db, node, see
     values, is_lost = [b"shut"] * 600, lambda *_: chance.random() < 0.15
     verdicts, heard = live(db, sensor, values, is_lost, downlinks=False)
     assert 0 < len(proven(verdicts)) < 576 and not with_no_row(db, heard)
+
+
+@pytest.mark.parametrize("downlinks", [False, True])
+@pytest.mark.parametrize("values", [[b"\0"], [bytes([n]) for n in range(256)]], ids=len)
+def test_nor_after_readings_that_a_busy_radio_never_sent(db, node, values, downlinks):
+    """The frame counter then puts the first window's readings in a later one."""
+    sensor, taken = node(readings_per_frame=96, reading_bytes=1), count(1)
+
+    def period_s():
+        answer = lib.SUNSIGN_ERR_BUSY if 138 < next(taken) < 275 else None
+        sensor.radio = lambda _: answer
+        return 900
+
+    def is_lost(_, start):
+        return 90 <= start < 138
+
+    values = list(islice(cycle(values), 480))
+    verdicts, heard = live(db, sensor, values, is_lost, period_s, downlinks=downlinks)
+    assert not with_no_row(db, heard)
+    assert (len(proven(verdicts)) == 480) == downlinks
 
 
 @pytest.mark.parametrize(("silence_s", "leap"), [(600, 2000), (10**6, 1), (10**6, -3)])

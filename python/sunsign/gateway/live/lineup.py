@@ -232,12 +232,17 @@ def guesses(window: Window, timeline: Sequence[Held], shift: int) -> Guesses:
         # The last reading of a guess lies next to a mark, so its place is the surest.
         ends = (max(guess.items(), key=lambda pair: pair[0]) for guess in likeliest if guess)
         offsets = {round(last.time - times[at]) for at, last in ends if at < len(times)}
-        dated = [by_signed_times(times, events), *(_dated(times, events, at) for at in offsets)]
-        best = max(dated, key=len)
+        signed = [by_signed_times(times, events), *(dated(times, events, at) for at in offsets)]
+        best = max(signed, key=len)
         likeliest.insert(0 if len(best) >= len(likeliest[0]) // 2 else 1, best)
     if not all(each.session for each in timeline):  # an update changed the node's reading port
         likeliest += filter(None, _numbered(header, timeline, 0))
     return Guesses(likeliest, _in_turn(*(each.doubts(header.span) for each in counts)))
+
+
+def by_clock(window: Window, events: Sequence[Held]) -> Placement:
+    """The guess that allows for readings that were never sent, if they are evenly spaced."""
+    return _counts(events, window.header.first)[-2:][0].by_vote(window.header.span)
 
 
 def _is_uneven(times: Sequence[int]) -> bool:
@@ -245,7 +250,7 @@ def _is_uneven(times: Sequence[int]) -> bool:
     return bool(steps) and max(steps) - min(steps) > 2 * _SLACK_S
 
 
-def _dated(times: Sequence[int], events: Sequence[Held], offset: float) -> Placement:
+def dated(times: Sequence[int], events: Sequence[Held], offset: float) -> Placement:
     """Each reading at the place whose time, plus the offset, is that of its arrival."""
     placement: Placement = {}
     for each in events:
@@ -269,16 +274,18 @@ def by_signed_times(times: Sequence[int] | None, events: Sequence[Held]) -> Plac
     peaks = sorted(((n + votes[key + 1], key) for key, n in votes.most_common(16)), reverse=True)
     most, key = peaks[0] if peaks else (0, 0)
     rival = next((n for n, other in peaks if abs(other - key) > 4), 1)
-    return _dated(times, events, (key + 0.5) * slot_s) if most > 1.5 * rival else {}
+    return dated(times, events, (key + 0.5) * slot_s) if most > 1.5 * rival else {}
 
 
-def numbers(timeline: Sequence[Held], near: int) -> list[tuple[int, Held]]:
-    """The likeliest number of each recent reading, less `near`. A mark gets the next reading's."""
+def numbers(timeline: Sequence[Held], near: int) -> list[list[tuple[int, Held]]]:
+    """Guesses at the number of each recent reading, less `near`. A mark gets the next reading's."""
     recent = _this_lap(timeline)
     if own := [(ahead(each.number, near), each) for each in recent if not each.session]:
-        return own[-MEMORY // 2 :]
+        return [own[-MEMORY // 2 :]]
     if all(each.next_number is None for each in recent):
-        return []
-    count = _counts(recent, near)[0]
-    rows = zip(count.events, count.positions, count.by_next_mark(), strict=True)
-    return [(position + offset, each) for each, position, offset in rows]
+        return [[]]
+    counts = _counts(recent, near)
+    rows = (
+        zip(c.events, c.positions, c.by_next_mark(), strict=True) for c in counts[:-1] or counts
+    )
+    return [[(position + offset, each) for each, position, offset in row] for row in rows]

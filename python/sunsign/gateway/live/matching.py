@@ -35,16 +35,19 @@ class Match:
         self.readings = outline.contents(candidate.sent)
         self._positions = {each.place: at for at, each in enumerate(outline.readings) if each}
         self._times = outline.times()
+        self._is_dated = max(self._times or [0]) >= times.EARLIEST
         self._window = window
         self._earliest = self._start() - memory_s
         timeline = [each for each in timeline if not self._is_older(each)]
         events = lineup.around(window, timeline) if header.kind != FIXED else []
         self._held = [each for each in events if each.is_reading]
         self.shift = 0
+        punctual = self._equal(lineup.dated(self._times or (), timeline, 0))
         if self._held:
             timed = lineup.by_signed_times(self._times, events)
             self.pairs, guessed = self._equal(timed), self._equal(candidate.placement)
-            self.pairs = self.pairs if 2 * len(self.pairs) >= len(guessed) else guessed
+            if 2 * len(self.pairs) < len(guessed):
+                self.pairs = self._confirmed(guessed, punctual, events)
         else:
             self._held = [each for each in timeline if each.is_reading]
             for place, each in candidate.placement.items():
@@ -53,7 +56,9 @@ class Match:
             self.pairs = self._likeliest(list(map(self._equal, [candidate.placement, *runs])))
         if 2 * len(self.pairs) < len(self.readings):
             unique = self._unique()
-            self.pairs = unique if len(unique) > 2 * len(self.pairs) else self.pairs
+            if len(unique) > 2 * len(self.pairs) and self._is_prompt(unique):
+                self.pairs = unique
+        self.pairs = self.pairs or punctual
         self._offset = self._fit(self.pairs)
         self._pair_the_late(timeline)
         self._rest = self._pair_the_rest()
@@ -63,7 +68,7 @@ class Match:
         if not self._times or len(set(self.readings)) == len(self.readings):
             return 0
         offset = self._latest_offset()
-        return self._times[0] + (min(offset, 0) if self._times[-1] >= times.EARLIEST else offset)
+        return self._times[0] + (min(offset, 0) if self._is_dated else offset)
 
     def _is_older(self, packet: Held) -> bool:
         """Whether it came before an outage that hid a turn of the numbers, as a rejoin can."""
@@ -78,6 +83,29 @@ class Match:
         return {
             at: each for at, each in placed if at is not None and self.readings[at] == each.data
         }
+
+    def _confirmed(self, pairs: _Pairs, punctual: _Pairs, events: Sequence[Held]) -> _Pairs:
+        """Readings that would fit elsewhere in the frame may be another window's. Unless they came
+        at their signed times, a count by the clock must put them in this one too."""
+        count = len(self.readings)
+        would_fit = any(
+            all(self.readings[(at + step) % count] == each.data for at, each in pairs.items())
+            for step in range(1, count)
+        )
+        if not would_fit or not self._times or (offset := self._fit(pairs)) is None:
+            return pairs
+        if self._is_prompt(pairs):
+            earliest = [at + offset - _STEADY_S for at in self._times]
+            return {at: each for at, each in pairs.items() if each.time >= earliest[at]}
+        clocked, guessed = self._equal(lineup.by_clock(self._window, events)), set(pairs.values())
+        return punctual or {at: each for at, each in clocked.items() if each in guessed}
+
+    def _is_prompt(self, pairs: _Pairs) -> bool:
+        """Whether they came when the frame says, or there is no telling."""
+        offset = self._fit(pairs)
+        return offset is None or (
+            abs(offset - (0 if self._is_dated else self._latest_offset())) <= _STEADY_S
+        )
 
     def _unique(self) -> _Pairs:
         """By their bytes alone, among the last to come before the seal."""
@@ -107,8 +135,7 @@ class Match:
                 strays = (e.time - self._times[at] - offset for at, e in pairs.items())
                 steady = sum(abs(stray) <= _STEADY_S for stray in strays)
                 if offset <= self._latest_offset() + _STEADY_S:
-                    is_dated = self._times[-1] >= times.EARLIEST
-                    distance = abs(offset) if is_dated else self._latest_offset() - offset
+                    distance = abs(offset) if self._is_dated else self._latest_offset() - offset
                     fitted.append((steady, distance // _STEADY_S, pairs))
         most = max((steady for steady, _, _ in fitted), default=0)
         good = [(distance, pairs) for steady, distance, pairs in fitted if 2 * steady > most]

@@ -61,7 +61,12 @@ class _Survey:
         self._holding, self._base, self._since = holding, link.sealed_next or 0, since
         link.proven = [each for each in link.proven if self._is_recent(*each[:2])][-256:]
         recent = [each for each in holding.timeline if each.time > since]
-        self._events = sorted(lineup.numbers(recent, self._base), key=lambda e: e[0])
+        done = {self._place(at) + n for _, at, span, _ in link.proven for n in range(span)}
+        likeliest = min(
+            lineup.numbers(recent, self._base),
+            key=lambda guess: sum(place in done and each.is_open for place, each in guess),
+        )
+        self._events = sorted(likeliest, key=lambda e: e[0])
         self._places = [place for place, _ in self._events]
         proven = {(first, span) for _, first, span, _ in link.proven}
         self._open = [
