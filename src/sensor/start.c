@@ -40,7 +40,7 @@ static const char *start_find_fault(const sunsign_sensor_plan *plan, const sunsi
         return plan->way->fault(plan);
     }
     const sunsign_link link = {sunsign_plan_packet_bytes(plan), plan->link.parity};
-    return sunsign_packet_count(&link, sunsign_plan_message_bytes(plan, 1)) == 0
+    return sunsign_packet_count(&link, (size_t)sunsign_plan_message_bytes(plan, 1)) == 0
                ? "plan.reading_bytes"
                : NULL;
 }
