@@ -180,6 +180,12 @@ def _counts(timeline: Sequence[Held], first: int) -> list[_Count]:
     ]
 
 
+def _timed_counts(timeline: Sequence[Held], first: int) -> list[_Count]:
+    """Those by time, or the frame counter's where there is no other."""
+    *timed, counted = _counts(timeline, first)
+    return timed or [counted]
+
+
 def _this_lap(timeline: Sequence[Held]) -> Sequence[Held]:
     """The packets since the node's numbers were about MEMORY lower."""
     marks = [
@@ -242,7 +248,7 @@ def guesses(window: Window, timeline: Sequence[Held], shift: int) -> Guesses:
 
 def by_clock(window: Window, events: Sequence[Held]) -> Placement:
     """The guess that allows for readings that were never sent, if they are evenly spaced."""
-    return _counts(events, window.header.first)[-2:][0].by_vote(window.header.span)
+    return _timed_counts(events, window.header.first)[-1].by_vote(window.header.span)
 
 
 def _is_uneven(times: Sequence[int]) -> bool:
@@ -284,8 +290,6 @@ def numbers(timeline: Sequence[Held], near: int) -> list[list[tuple[int, Held]]]
         return [own[-MEMORY // 2 :]]
     if all(each.next_number is None for each in recent):
         return [[]]
-    counts = _counts(recent, near)
-    rows = (
-        zip(c.events, c.positions, c.by_next_mark(), strict=True) for c in counts[:-1] or counts
-    )
+    counts = _timed_counts(recent, near)
+    rows = (zip(c.events, c.positions, c.by_next_mark(), strict=True) for c in counts)
     return [[(position + offset, each) for each, position, offset in row] for row in rows]

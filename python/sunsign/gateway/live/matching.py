@@ -42,12 +42,11 @@ class Match:
         events = lineup.around(window, timeline) if header.kind != FIXED else []
         self._held = [each for each in events if each.is_reading]
         self.shift = 0
-        punctual = self._equal(lineup.dated(self._times or (), timeline, 0))
         if self._held:
             timed = lineup.by_signed_times(self._times, events)
             self.pairs, guessed = self._equal(timed), self._equal(candidate.placement)
             if 2 * len(self.pairs) < len(guessed):
-                self.pairs = self._confirmed(guessed, punctual, events)
+                self.pairs = self._confirmed(guessed, timeline, events)
         else:
             self._held = [each for each in timeline if each.is_reading]
             for place, each in candidate.placement.items():
@@ -58,7 +57,7 @@ class Match:
             unique = self._unique()
             if len(unique) > 2 * len(self.pairs) and self._is_prompt(unique):
                 self.pairs = unique
-        self.pairs = self.pairs or punctual
+        self.pairs = self.pairs or self._punctual(timeline)
         self._offset = self._fit(self.pairs)
         self._pair_the_late(timeline)
         self._rest = self._pair_the_rest()
@@ -84,7 +83,11 @@ class Match:
             at: each for at, each in placed if at is not None and self.readings[at] == each.data
         }
 
-    def _confirmed(self, pairs: _Pairs, punctual: _Pairs, events: Sequence[Held]) -> _Pairs:
+    def _punctual(self, timeline: Sequence[Held]) -> _Pairs:
+        """The readings that came at their signed times."""
+        return self._equal(lineup.dated(self._times or (), timeline, 0))
+
+    def _confirmed(self, pairs: _Pairs, timeline: Sequence[Held], events: Sequence[Held]) -> _Pairs:
         """Readings that would fit elsewhere in the frame may be another window's. Unless they came
         at their signed times, a count by the clock must put them in this one too."""
         count = len(self.readings)
@@ -97,8 +100,10 @@ class Match:
         if self._is_prompt(pairs):
             earliest = [at + offset - _STEADY_S for at in self._times]
             return {at: each for at, each in pairs.items() if each.time >= earliest[at]}
+        if punctual := self._punctual(timeline):
+            return punctual
         clocked, guessed = self._equal(lineup.by_clock(self._window, events)), set(pairs.values())
-        return punctual or {at: each for at, each in clocked.items() if each in guessed}
+        return {at: each for at, each in clocked.items() if each in guessed}
 
     def _is_prompt(self, pairs: _Pairs) -> bool:
         """Whether they came when the frame says, or there is no telling."""
